@@ -1,0 +1,4 @@
+//! The trained models that the `framecast` crate embeds, as the bytes of ONNX files.
+
+/// The `thesis` model: 2-3 swap of 8-byte pixels at 16 Gb/s, on 1 to 33 nodes.
+pub const THESIS: &[u8] = include_bytes!("../thesis.onnx");

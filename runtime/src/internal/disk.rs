@@ -1,0 +1,85 @@
+//! Reading files within a limit, and writing them whole or not at all.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// All of `reader`, which messages call `path`, unless that is more than `limit_mib`.
+pub fn read_all(reader: impl Read, path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = reader.take((limit_mib << 20) + 1).read_to_end(&mut bytes);
+    if read.map_err(|cause| Error::io(path, cause))? as u64 > limit_mib << 20 {
+        let cause = format!("it is over the limit of {limit_mib} MiB; is it the right file?");
+        let path = path.to_owned();
+        return Err(Error::File { path, cause });
+    }
+    Ok(bytes)
+}
+
+/// All of the file, unless that is more than `limit_mib`.
+pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    read_all(file, path, limit_mib)
+}
+
+/// `bytes` as text: UTF-8, or UTF-16 with a byte order mark, as Windows programs write it.
+pub fn decode(bytes: Vec<u8>, path: &Path) -> Result<String> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = rest.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
+    };
+    let text = match bytes.as_slice() {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8(rest.to_vec()).ok(),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    text.filter(|text| !text.contains('\0')).ok_or_else(|| Error::File {
+        path: path.to_owned(),
+        cause: "it is not UTF-8 or UTF-16 text; save it as UTF-8".to_owned(),
+    })
+}
+
+/// The file's text, unless that is more than `limit_mib`.
+pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
+    decode(read(path, limit_mib)?, path)
+}
+
+/// A new, empty file beside `path`, which can take its place.
+#[cfg(feature = "files")]
+fn draft(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    use std::io::{Error, ErrorKind};
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(Error::other("it is not a plain file; name a file to write"));
+    }
+    let folder = path.parent().filter(|folder| *folder != Path::new(""));
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is private. A result is as open as the user's umask makes any file.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let made = builder.tempfile_in(folder.unwrap_or(Path::new(".")));
+    made.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Error::new(error.kind(), "its folder does not exist; create it"),
+        kind => Error::new(kind, format!("its folder cannot be written to: {kind}")),
+    })
+}
+
+/// Fails now if [`write`] would, so that no long work is lost to a wrong path.
+#[cfg(feature = "files")]
+pub fn check_writable(path: &Path) -> Result<()> {
+    draft(path).map(drop).map_err(|cause| Error::io(path, cause))
+}
+
+/// Replaces the file, or leaves it as it was.
+#[cfg(feature = "files")]
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::io::Write;
+    let written = draft(path).and_then(|mut file| {
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    });
+    written.map_err(|cause| Error::io(path, cause))
+}

@@ -1,0 +1,129 @@
+//! `profile.json`, as the renderer writes it and the predictor reads it.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::versioned::Format;
+use crate::{Image, Result};
+
+const FORMAT: Format =
+    Format { name: "framecast-profile", version: 1, writer: "framecast-render profile" };
+
+/// What was rendered, how and on what.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    /// Name and version of the renderer.
+    pub renderer: String,
+    /// The device's name.
+    pub device: String,
+    /// Whether that device is a CPU.
+    pub software_device: bool,
+    /// The name of the volume's file.
+    pub volume: String,
+    /// Voxels along x, y and z.
+    pub volume_size: [u32; 3],
+    /// The size of a voxel along x, y and z.
+    pub spacing: [f64; 3],
+    /// Bytes of one stored voxel.
+    pub voxel_bytes: u32,
+    /// Pixels across.
+    pub width: u32,
+    /// Pixels down.
+    pub height: u32,
+    /// The size of a pixel that was read back.
+    pub pixel_bytes: u32,
+    /// The transfer function's name.
+    pub transfer: String,
+    /// The orbit's zoom.
+    pub zoom: f64,
+    /// Voxels between samples.
+    pub step: f64,
+    /// Frames in the orbit.
+    pub frames: u32,
+}
+
+/// The times of one partition.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    /// Ranks times the GPUs of each.
+    pub bricks: u32,
+    /// By frame, then by brick. Empty if a brick did not fit the device.
+    pub render_ms: Vec<Vec<f64>>,
+}
+
+/// Every brick's time in every frame, for some numbers of bricks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProfileFile {
+    /// What was measured.
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// The share of the finished image that is not empty, as a mean over the orbit.
+    pub active_fraction: f64,
+    /// The time that this machine's CPU takes to blend one pixel.
+    pub blend_ns: f64,
+    /// One entry for each number of bricks.
+    pub splits: Vec<Split>,
+}
+
+impl ProfileFile {
+    /// Reads and checks the file.
+    pub fn open(path: &Path) -> Result<Self> {
+        let file: Self = FORMAT.read(path)?;
+        file.check().map_err(|cause| FORMAT.broken(path, cause))?;
+        Ok(file)
+    }
+
+    /// Writes the file, whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        FORMAT.write(path, self)
+    }
+
+    /// The size of the image.
+    pub fn image(&self) -> Result<Image> {
+        Image::new(self.subject.width, self.subject.height)
+    }
+
+    /// The numbers of bricks that have times.
+    pub fn counts(&self) -> Vec<u32> {
+        let timed = self.splits.iter().filter(|s| !s.render_ms.is_empty());
+        timed.map(|split| split.bricks).collect()
+    }
+
+    /// The times for this many bricks, by frame and then by brick.
+    pub fn render_ms(&self, bricks: u32) -> Result<&[Vec<f64>]> {
+        let cause = match self.splits.iter().find(|split| split.bricks == bricks) {
+            Some(split) if !split.render_ms.is_empty() => return Ok(&split.render_ms),
+            Some(_) => format!(
+                "one of {bricks} bricks does not fit the profiled device, {}; use more nodes",
+                self.subject.device
+            ),
+            None => format!(
+                "the profile has times for {} bricks, not {bricks}; profile again with --nodes {bricks}",
+                super::lists::show_counts(&self.counts())
+            ),
+        };
+        Err(crate::Error::invalid("nodes", cause))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        self.image().map_err(|error| error.to_string())?;
+        let mut seen = std::collections::HashSet::new();
+        for Split { bricks, render_ms } in &self.splits {
+            let frames = self.subject.frames as usize;
+            let whole = render_ms.len() == frames
+                && render_ms.iter().all(|frame| frame.len() == *bricks as usize);
+            if !seen.insert(bricks) {
+                return Err(format!("it has two entries for {bricks} bricks"));
+            } else if render_ms.is_empty() {
+                continue;
+            } else if !whole {
+                return Err(format!(
+                    "the entry for {bricks} bricks is not {frames} frames of {bricks} times"
+                ));
+            }
+            super::frames::load(render_ms).map_err(|e| format!("at {bricks} bricks, {e}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Compositing schemes as data: what each rank sends, gets and keeps.
+//!
+//! A rank is known here by its *position* in the visibility order, 0 in front. In every step the
+//! layers of a pixel come from groups that are unbroken in that order, so blending them by their
+//! holders' positions is right for every scheme.
+
+mod binary_swap;
+mod direct_send;
+mod naive;
+mod part;
+mod radix_k;
+mod two_three_swap;
+
+pub use part::Part;
+
+use crate::Scheme;
+
+/// One message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    /// The position at the other end.
+    pub peer: u32,
+    /// The pixels that it carries.
+    pub part: Part,
+}
+
+/// One exchange, as one rank sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// What the rank gives away.
+    pub sends: Vec<Transfer>,
+    /// What it blends with its own pixels.
+    pub receives: Vec<Transfer>,
+    /// What it owns afterwards, which may be nothing.
+    pub keeps: Part,
+}
+
+impl Step {
+    /// How many other ranks take part.
+    pub fn partners(&self) -> usize {
+        let transfers = self.sends.iter().chain(&self.receives);
+        let peers: std::collections::BTreeSet<u32> = transfers.map(|t| t.peer).collect();
+        peers.len()
+    }
+}
+
+/// A scheme on a number of ranks.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// The scheme.
+    pub scheme: Scheme,
+    /// How many ranks composite: at least 1.
+    pub ranks: u32,
+    /// The position of rank 0, which shows the picture.
+    pub root: u32,
+}
+
+impl Schedule {
+    /// The steps of the rank at `position`. A step has the same index at both ends of a message.
+    pub fn steps(&self, position: u32) -> Vec<Step> {
+        match self.scheme {
+            _ if self.ranks == 1 => Vec::new(),
+            Scheme::Naive => vec![naive::step(position, self.ranks, self.root)],
+            Scheme::DirectSend => vec![direct_send::step(position, self.ranks, 1, Part::WHOLE)],
+            Scheme::BinarySwap => binary_swap::steps(position, self.ranks),
+            Scheme::TwoThreeSwap => two_three_swap::steps(position, self.ranks),
+            Scheme::RadixK => radix_k::steps(position, self.ranks),
+        }
+    }
+
+    /// The finished pixels that `position` holds after its steps.
+    pub fn owned(&self, position: u32) -> Part {
+        match self.scheme {
+            // Its steps are as many as the ranks, and the root asks about each of them.
+            Scheme::DirectSend => Part::WHOLE.piece(position, self.ranks),
+            _ => self.steps(position).last().map_or(Part::WHOLE, |s| s.keeps),
+        }
+    }
+
+    /// The step that brings the finished parts to the root. Nothing in it overlaps.
+    pub fn gather(&self, position: u32) -> Step {
+        let message = |peer: u32, owner: u32| {
+            let part = self.owned(owner);
+            (!part.is_empty()).then_some(Transfer { peer, part })
+        };
+        if position == self.root {
+            let others = (0..self.ranks).filter(|peer| *peer != position);
+            Step {
+                sends: Vec::new(),
+                receives: others.filter_map(|peer| message(peer, peer)).collect(),
+                keeps: Part::WHOLE,
+            }
+        } else {
+            Step {
+                sends: message(self.root, position).into_iter().collect(),
+                receives: Vec::new(),
+                keeps: Part::NONE,
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+use super::{Part, Step, Transfer};
+
+/// Every rank sends its whole image to the root.
+pub(super) fn step(position: u32, ranks: u32, root: u32) -> Step {
+    let whole = |peer: u32| Transfer { peer, part: Part::WHOLE };
+    if position == root {
+        Step {
+            sends: Vec::new(),
+            receives: (0..ranks).filter(|peer| *peer != root).map(whole).collect(),
+            keeps: Part::WHOLE,
+        }
+    } else {
+        Step { sends: vec![whole(root)], receives: Vec::new(), keeps: Part::NONE }
+    }
+}

@@ -1,0 +1,84 @@
+//! CSV, with commas, semicolons or tabs.
+
+use std::rc::Rc;
+
+use super::{COLUMNS, Cell, Column, Row, Table};
+use crate::Result;
+
+/// Titles and comments may stand above the header, within this many records.
+const HEADER_WITHIN: usize = 20;
+
+/// The records that are not empty, each with the line on which it starts.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringRecord)> + '_ {
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    // The reader's own line count leaves out empty lines before a record, and is one short on CRLF.
+    let (bytes, mut counted, mut line) = (text.as_bytes(), 0, 1);
+    // Text in memory with rows of any length gives the reader nothing to fail on.
+    let placed = reader.into_records().flatten().map(move |record| {
+        let start = record.position().map_or(0, |at| at.byte() as usize);
+        while counted < start || matches!(bytes.get(counted), Some(b'\r' | b'\n')) {
+            let ends_line = match bytes[counted..] {
+                [b'\r', b'\n', ..] => false,
+                [first, ..] => first == b'\r' || first == b'\n',
+                [] => break,
+            };
+            line += u64::from(ends_line);
+            counted += 1;
+        }
+        (line, record)
+    });
+    placed.filter(|(_, record)| record.iter().any(|cell| !cell.trim().is_empty()))
+}
+
+/// The delimiter and the index of the record that name the most known columns.
+fn find_header(text: &str) -> Option<(u8, usize)> {
+    let mut best = (0, None);
+    for delimiter in *b",;\t|" {
+        for (index, (_, record)) in records(text, delimiter).take(HEADER_WITHIN).enumerate() {
+            let keys = record.iter().map(|name| Column::new(name).key);
+            let known = keys.filter(|key| COLUMNS.contains(&key.as_str())).count();
+            if known > best.0 {
+                best = (known, Some((delimiter, index)));
+            }
+        }
+    }
+    best.1
+}
+
+pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
+    let (delimiter, skipped) = find_header(&table.text).unwrap_or((b',', 0));
+    let mut records = records(&table.text, delimiter).skip(skipped);
+    let Some((line, header)) = records.next() else {
+        return Box::new(std::iter::empty());
+    };
+    let columns: Rc<[Column]> = header.iter().map(Column::new).collect();
+    if let Some(column) = Column::repeated(&columns) {
+        let fault = table.fault(line, Some(&column.name), "it comes twice; remove one");
+        return Box::new(std::iter::once(Err(fault)));
+    }
+    Box::new(records.map(move |(line, record)| {
+        let spills = record.iter().skip(columns.len()).any(|c| !c.trim().is_empty());
+        if spills || record.len() < columns.len() {
+            let cause = format!(
+                "the row has {} cells and the header {}; give one cell for each column, \
+                 and quote any that holds a {:?}",
+                record.len(),
+                columns.len(),
+                char::from(delimiter)
+            );
+            let missing = columns.get(record.len()).map(|column| column.name.as_str());
+            return Err(table.fault(line, missing, cause));
+        }
+        let cells = record.iter().take(columns.len());
+        Ok(Row {
+            line,
+            columns: Rc::clone(&columns),
+            cells: cells.map(|cell| Cell::Text(cell.to_owned())).collect(),
+            decimal_comma: delimiter != b',',
+        })
+    }))
+}

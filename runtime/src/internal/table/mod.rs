@@ -1,0 +1,98 @@
+//! The one table format: a row is a query, and a run is a query with its measured time.
+
+mod columns;
+mod delimited;
+mod json_lines;
+mod query;
+mod row;
+
+use std::path::Path;
+
+pub use columns::{COLUMNS, resembled_column};
+pub use query::{Defaults, Run};
+pub use row::{Cell, Column, Row};
+
+use super::disk;
+use crate::{Error, Result};
+
+/// The largest table that is read.
+pub const LIMIT_MIB: u64 = 256;
+
+/// The rows of a CSV or JSON Lines file.
+#[derive(Clone, Debug)]
+pub struct Table {
+    name: String,
+    text: String,
+}
+
+impl Table {
+    /// Reads a file, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            let name = Path::new("stdin");
+            let bytes = disk::read_all(std::io::stdin().lock(), name, LIMIT_MIB)?;
+            return Ok(Self::new("stdin", disk::decode(bytes, name)?));
+        }
+        let text = disk::read_text(path, LIMIT_MIB)?;
+        Ok(Self::new(&path.display().to_string(), text))
+    }
+
+    /// A table that messages call `name`.
+    pub fn new(name: &str, text: String) -> Self {
+        let name = name.to_owned();
+        Self { name, text }
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Each row that is not empty. The content, not the name, says which format it is.
+    pub fn rows(&self) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
+        let start = self.text.trim_start();
+        let is_array =
+            start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+        if start.starts_with('{') || is_array {
+            Box::new(json_lines::rows(self))
+        } else {
+            delimited::rows(self)
+        }
+    }
+
+    /// Applies `read` to every row. An error is given its place, and no rows at all is one.
+    pub fn read<T>(&self, mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for row in self.rows() {
+            let row = row?;
+            let line = row.line;
+            items.push(read(row).map_err(|error| match &error {
+                Error::Invalid { input, .. } | Error::Unsupported { input, .. } => {
+                    self.fault(line, Some(input), &error)
+                }
+                _ => error,
+            })?);
+        }
+        if items.is_empty() {
+            return Err(Error::File {
+                path: self.name.clone().into(),
+                cause: "it has no rows; give CSV with a header, or one JSON object a line".into(),
+            });
+        }
+        Ok(items)
+    }
+
+    fn fault(&self, line: u64, column: Option<&str>, cause: impl std::fmt::Display) -> Error {
+        Error::Row {
+            name: self.name.clone(),
+            line,
+            column: column.map(str::to_owned),
+            cause: cause.to_string(),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+use std::rc::Rc;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// A column's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// As the user wrote it.
+    pub name: String,
+    /// As it is looked up.
+    pub key: String,
+}
+
+impl Column {
+    /// The column with this header.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), key: super::columns::key(name) }
+    }
+
+    /// The second of two columns that have the same name. Unnamed ones may repeat.
+    pub(super) fn repeated(columns: &[Self]) -> Option<&Self> {
+        let mut seen = std::collections::HashSet::new();
+        let mut named = columns.iter().filter(|column| !column.key.is_empty());
+        named.find(|column| !seen.insert(&column.key))
+    }
+}
+
+/// One value, kept as it was written so that it passes through unchanged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cell {
+    /// A CSV cell or a JSON string.
+    Text(String),
+    /// The source of any other JSON value.
+    Json(String),
+}
+
+impl Cell {
+    /// What a CSV cell would hold.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Json(source) if source == "null" => "",
+            Self::Text(text) | Self::Json(text) => text,
+        }
+    }
+}
+
+/// One line of a table.
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    /// Where it starts in its file, from 1.
+    pub line: u64,
+    /// Its columns.
+    pub columns: Rc<[Column]>,
+    /// One cell for each column.
+    pub cells: Vec<Cell>,
+    /// Whether commas do not separate the cells, so that one in a number may be its decimal mark.
+    pub(super) decimal_comma: bool,
+}
+
+impl Row {
+    /// The cell's text, unless the column is absent or the cell is empty.
+    pub fn text(&self, column: &str) -> Option<&str> {
+        let index = self.columns.iter().position(|found| found.key == column)?;
+        Some(self.cells[index].text().trim()).filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn parsed<T: FromStr<Err = Error>>(&self, column: &str) -> Result<Option<T>> {
+        self.text(column).map(str::parse).transpose()
+    }
+
+    /// The cell as a finite number that is not negative.
+    pub fn number(&self, column: &'static str) -> Result<Option<f64>> {
+        let Some(text) = self.text(column) else {
+            return Ok(None);
+        };
+        let wrong = |cause: &str| Error::invalid(column, format!("{text:?} {cause}"));
+        let plain = match text.split_once(',') {
+            Some((whole, rest)) if self.decimal_comma => {
+                if (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3 {
+                    return Err(wrong(
+                        "may have a decimal comma or a thousands separator; use a decimal point",
+                    ));
+                }
+                format!("{whole}.{rest}").parse()
+            }
+            _ => text.parse::<f64>(),
+        };
+        match plain {
+            Ok(number) if number < 0.0 => Err(wrong("is negative; it must be 0 or more")),
+            Ok(number) if number.is_finite() => Ok(Some(number)),
+            _ => Err(wrong("is not a number; write digits alone, as in 1234.5")),
+        }
+    }
+
+    /// The cell as a whole number. `16.0`, as a data frame writes it, is one.
+    pub fn whole(&self, column: &'static str) -> Result<Option<u32>> {
+        let Some(text) = self.text(column) else {
+            return Ok(None);
+        };
+        // `2.000` is two thousand in much of the world.
+        let grouped = text.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
+        let fits = |number: &f64| number.fract() == 0.0 && *number <= f64::from(u32::MAX);
+        match self.number(column).ok().flatten().filter(fits) {
+            Some(number) if !(grouped && self.decimal_comma) => Ok(Some(number as u32)),
+            _ => Err(Error::invalid(
+                column,
+                format!("{text:?} is not a whole number; write digits alone, as in 16"),
+            )),
+        }
+    }
+
+    /// The cell as true or false.
+    pub fn flag(&self, column: &'static str) -> Result<Option<bool>> {
+        let read = |text: &str| match text.to_lowercase().as_str() {
+            "true" | "yes" | "1" => Ok(true),
+            "false" | "no" | "0" => Ok(false),
+            _ => Err(Error::invalid(column, format!("{text:?} is neither true nor false"))),
+        };
+        self.text(column).map(read).transpose()
+    }
+}

@@ -1,0 +1,18 @@
+//! Between the API's `Duration`s and the milliseconds of tables and models.
+
+use std::time::Duration;
+
+/// `time` in milliseconds.
+pub fn millis(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+/// `ms` to the nearest nanosecond. What is negative or NaN becomes zero.
+pub fn duration(ms: f64) -> Duration {
+    Duration::from_nanos((ms * 1e6).round() as u64)
+}
+
+/// `value` with six significant digits: more than any clock here has, and short in a file.
+pub fn rounded(value: f64) -> f64 {
+    format!("{value:.5e}").parse().unwrap_or(value)
+}

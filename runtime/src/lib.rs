@@ -1,0 +1,52 @@
+//! Predicts the frame time of sort-last parallel volume rendering on a cluster, from render times
+//! measured on one machine.
+//!
+//! ```
+//! # #[cfg(feature = "onnx")] {
+//! use framecast::{Image, Load, Predictor, Query};
+//! use std::time::Duration;
+//!
+//! // What one of 16 nodes takes for its own brick: shortest, mean and longest.
+//! let [min, mean, max] = [20, 35, 60].map(Duration::from_millis);
+//! let query = Query::new(Image::new(3840, 2160)?, 16, Load::bell(min, mean, max)?)?;
+//! let frame = Predictor::embedded()?.predict(&query)?;
+//! assert!(frame.mean() > frame.render());
+//! for warning in frame.warnings() {
+//!     eprintln!("warning: {warning}");
+//! }
+//! # }
+//! # Ok::<(), framecast::Error>(())
+//! ```
+//!
+//! The default feature `onnx` brings `Predictor`, which runs a model with tract. The feature
+//! `files` brings `Profile`, which reads what `framecast-render profile` measured.
+
+#[cfg(feature = "onnx")]
+mod engine;
+mod error;
+mod image;
+#[doc(hidden)]
+pub mod internal;
+mod load;
+mod network;
+#[cfg(feature = "onnx")]
+mod prediction;
+#[cfg(feature = "onnx")]
+mod predictor;
+#[cfg(feature = "files")]
+mod profile;
+mod query;
+mod scheme;
+
+pub use error::{Error, Result};
+pub use image::{Image, PixelFormat};
+pub use load::Load;
+pub use network::Network;
+#[cfg(feature = "onnx")]
+pub use prediction::{Basis, Bottleneck, Prediction, Warning};
+#[cfg(feature = "onnx")]
+pub use predictor::Predictor;
+#[cfg(feature = "files")]
+pub use profile::Profile;
+pub use query::Query;
+pub use scheme::Scheme;

@@ -1,0 +1,108 @@
+use std::{str::FromStr, time::Duration};
+
+use crate::internal::histogram::{BINS, Histogram};
+use crate::internal::time::{duration, millis};
+use crate::{Error, Result};
+
+/// How long one rank takes to render **its own brick**, at one rank count.
+///
+/// The time changes from brick to brick and from frame to frame, and a frame waits for the
+/// slowest, so a load is a histogram of ten bins and not just a mean.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Load {
+    pub(crate) histogram: Histogram,
+    /// Mean over frames of the slowest rank's time, where it was measured.
+    pub(crate) slowest_ms: Option<f64>,
+    /// The 95th percentile of the same.
+    pub(crate) slowest_p95_ms: Option<f64>,
+}
+
+impl Load {
+    /// The histogram of measured times, of any bricks in any frames.
+    pub fn from_samples(times: &[Duration]) -> Result<Self> {
+        let times: Vec<f64> = times.iter().copied().map(millis).collect();
+        Histogram::from_samples(&times).map(Self::from_histogram)
+    }
+
+    /// Bins of equal width from `min` to `max`, whose weights are scaled to sum to 1.
+    pub fn from_bins(
+        min: Duration,
+        mean: Duration,
+        max: Duration,
+        bins: [f64; BINS],
+    ) -> Result<Self> {
+        Histogram::new(millis(min), millis(mean), millis(max), bins).map(Self::from_histogram)
+    }
+
+    /// A bell between `min` and `max` that has this mean, with σ a fifth of the range.
+    pub fn bell(min: Duration, mean: Duration, max: Duration) -> Result<Self> {
+        Histogram::bell(millis(min), millis(mean), millis(max)).map(Self::from_histogram)
+    }
+
+    /// The same time for every rank. Real loads vary, so the prediction is a lower bound.
+    pub fn constant(time: Duration) -> Result<Self> {
+        Self::bell(time, time, time)
+    }
+
+    /// Adds the measured mean, over frames, of the slowest rank's time.
+    ///
+    /// It replaces the estimate from the histogram, which takes the ranks to be independent.
+    pub fn with_slowest(mut self, slowest: Duration) -> Result<Self> {
+        // Clocks and rounded cells may put it a little outside.
+        const SLACK: f64 = 1.01;
+        let (time, histogram) = (millis(slowest), &self.histogram);
+        let (mean, max) = (histogram.mean_ms(), histogram.max_ms());
+        let cause = if time * SLACK < mean {
+            format!("the slowest rank's {time} ms is below the mean of all ranks, {mean} ms")
+        } else if time > max * SLACK && !histogram.is_constant() {
+            format!("the slowest rank's {time} ms is above the longest time, {max} ms")
+        } else {
+            self.slowest_ms = Some(time);
+            self.slowest_p95_ms = None;
+            return Ok(self);
+        };
+        Err(Error::invalid("render_slowest_ms", cause))
+    }
+
+    /// The shortest time.
+    pub fn min(&self) -> Duration {
+        duration(self.histogram.min_ms())
+    }
+
+    /// The mean over ranks and frames.
+    pub fn mean(&self) -> Duration {
+        duration(self.histogram.mean_ms())
+    }
+
+    /// The longest time.
+    pub fn max(&self) -> Duration {
+        duration(self.histogram.max_ms())
+    }
+
+    /// Expected time of the slowest of `ranks` independent draws from the histogram.
+    pub fn expected_max(&self, ranks: u32) -> Duration {
+        duration(self.histogram.expected_max_ms(ranks))
+    }
+
+    pub(crate) fn from_histogram(histogram: Histogram) -> Self {
+        Self { histogram, slowest_ms: None, slowest_p95_ms: None }
+    }
+}
+
+impl FromStr for Load {
+    type Err = Error;
+
+    /// Reads milliseconds as `min:mean:max`, or a mean alone.
+    fn from_str(text: &str) -> Result<Self> {
+        let times: Result<Vec<f64>, _> = text.split(':').map(|part| part.trim().parse()).collect();
+        let histogram = match times.as_deref() {
+            Ok(&[mean]) => Histogram::bell(mean, mean, mean),
+            Ok(&[min, mean, max]) => Histogram::bell(min, mean, max),
+            _ => Err(Error::invalid(
+                "render_mean_ms",
+                format!("{text:?} is not a render time; write min:mean:max, as in 20:35:60"),
+            )),
+        };
+        histogram.map(Self::from_histogram)
+    }
+}
