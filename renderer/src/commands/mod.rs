@@ -1,0 +1,88 @@
+//! Each command's flags, and the flags that several share.
+
+mod doctor;
+mod profile;
+mod render;
+mod sweep;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use framecast::{Image, PixelFormat};
+use framecast_render::picture;
+use framecast_render::scene::Style;
+use framecast_render::transfer::Transfer;
+use framecast_render::volume::{self, RawOptions, Volume, parse_size};
+
+pub use doctor::Doctor;
+pub use profile::Profile;
+pub use render::Render;
+pub use sweep::Sweep;
+
+/// A volume, and how it is drawn.
+#[derive(clap::Args)]
+struct Scene {
+    /// An NRRD file (.nrrd, .nhdr) or raw voxels
+    volume: PathBuf,
+    /// The image's size
+    #[arg(long, value_name = "WxH", default_value = "1024x1024")]
+    image: Image,
+    /// The transfer function: default or fog
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    transfer: Transfer,
+    /// At 1 the volume just fits; more moves the camera closer, and at about 4 inside
+    #[arg(long, default_value_t = 1.0)]
+    zoom: f64,
+    /// Voxels between samples
+    #[arg(long, default_value_t = 1.0)]
+    step: f64,
+    /// The pixels' format: rgba8, rgba16f or rgba32f
+    #[arg(long, value_name = "FORMAT", default_value_t)]
+    pixel: PixelFormat,
+    /// Interpolate the volume to this size first
+    #[arg(long, value_name = "XxYxZ", value_parser = parse_size)]
+    rescale: Option<[u32; 3]>,
+}
+
+impl Scene {
+    /// The volume, the size in which it is drawn, and the style.
+    fn open(&self, raw: &RawOptions) -> Result<(Volume, [u32; 3], Style)> {
+        picture::check_size(self.image)?;
+        let volume = Volume::open(&self.volume, raw)?;
+        let size = self.rescale.unwrap_or(volume.grid.size);
+        volume::check_size(size)?;
+        let style = Style {
+            transfer: self.transfer.clone(),
+            zoom: self.zoom,
+            step: self.step,
+            pixel: self.pixel,
+        };
+        style.check(&volume.grid.resized(size))?;
+        Ok((volume, size, style))
+    }
+}
+
+/// Which devices render.
+#[derive(clap::Args)]
+struct Devices {
+    /// Devices by index or UUID, which a machine's ranks take in turn [default: all its GPUs]
+    #[arg(long = "device", value_name = "LIST", value_delimiter = ',')]
+    named: Vec<String>,
+}
+
+fn gpu_count() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=64)
+}
+
+fn frame_count() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=65_535)
+}
+
+/// Prints a result. A reader that has left is no failure.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    match write!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

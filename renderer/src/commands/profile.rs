@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use framecast::internal::{lists, orbit};
+use framecast_render::node::{Merge, Node};
+use framecast_render::profile::Job;
+use framecast_render::team::Team;
+use framecast_render::volume::RawOptions;
+
+use super::{Devices, Scene, frame_count, gpu_count};
+
+#[derive(clap::Args)]
+pub struct Profile {
+    #[command(flatten)]
+    scene: Scene,
+    /// The profile to write. After a kill, the same command goes on from FILE.partial
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Node counts: 16, 1..64 (which includes 64) or 4,8,16
+    #[arg(long, value_name = "LIST", default_value = "1..32", value_parser = lists::node_counts)]
+    nodes: std::vec::Vec<u32>,
+    /// Ranks of each node. A node count is profiled with one brick for each GPU of each rank
+    #[arg(long, value_name = "RANKS", default_value_t = 1, value_parser = gpu_count())]
+    ranks_per_node: u32,
+    /// GPUs of each rank
+    #[arg(long, default_value_t = 1, value_parser = gpu_count())]
+    gpus: u32,
+    /// Frames in the orbit's two turns
+    #[arg(long, default_value_t = orbit::FRAMES, value_parser = frame_count())]
+    frames: u32,
+    #[command(flatten)]
+    devices: Devices,
+    /// Take the device to have no more than this much memory
+    #[arg(long, value_name = "MIB")]
+    device_mib: Option<u32>,
+    #[command(flatten)]
+    raw: RawOptions,
+}
+
+impl Profile {
+    pub fn run(&self, team: &Team) -> Result<()> {
+        if team.size() > 1 {
+            return team.agree(Err(anyhow!(
+                "a profile is measured by one process; run it without mpirun"
+            )));
+        }
+        let (volume, size, style) = self.scene.open(&self.raw)?;
+        let mut node = Node::open(team, &self.devices.named, 1, Merge::Cpu, false)?;
+        if let Some(mib) = self.device_mib {
+            let memory = &mut node.gpus[0].info.memory_bytes;
+            *memory = (*memory).min(u64::from(mib) << 20);
+        }
+        let counts: Vec<u32> =
+            self.nodes.iter().map(|nodes| nodes * self.ranks_per_node * self.gpus).collect();
+        let job = Job {
+            volume: &volume,
+            size,
+            style: &style,
+            image: self.scene.image,
+            frames: self.frames,
+            counts: &counts,
+        };
+        let timed = lists::show_counts(&job.run(&node, &self.output)?.counts());
+        eprintln!("wrote {}, with times for {timed} bricks", self.output.display());
+        Ok(())
+    }
+}

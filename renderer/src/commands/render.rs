@@ -1,0 +1,151 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use framecast::Scheme;
+use framecast::internal::frames::{longest, mean};
+use framecast::internal::orbit::{Camera, orbit_azimuth};
+use framecast::internal::{disk, time::millis};
+use framecast_render::clock;
+use framecast_render::composite::{Compositor, Settings};
+use framecast_render::metrics::{self, FrameRecord};
+use framecast_render::node::{Merge, Node};
+use framecast_render::picture::{self, Picture};
+use framecast_render::session::{Session, WARM_UP_FRAMES};
+use framecast_render::team::Team;
+use framecast_render::timeline::Timeline;
+use framecast_render::volume::RawOptions;
+
+use super::{Devices, Scene, frame_count, gpu_count};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("result").required(true).multiple(true))]
+pub struct Render {
+    #[command(flatten)]
+    scene: Scene,
+    /// The PNG file to write. Several frames are numbered: head-000.png, head-001.png
+    #[arg(short, long, value_name = "FILE", group = "result")]
+    output: Option<PathBuf>,
+    /// Frames in the orbit's two turns
+    #[arg(long, default_value_t = 1, value_parser = frame_count())]
+    frames: u32,
+    /// Degrees around the y axis at which the orbit starts
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true)]
+    azimuth: f64,
+    /// Degrees above the XZ plane
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true)]
+    elevation: f64,
+    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
+    #[arg(long, default_value_t)]
+    scheme: Scheme,
+    /// Neither send nor blend empty pixels
+    #[arg(long)]
+    sparse: bool,
+    /// Leave the image in parts on the ranks, which gives timings and no picture
+    #[arg(long, conflicts_with = "output")]
+    no_gather: bool,
+    #[command(flatten)]
+    devices: Devices,
+    /// GPUs of each rank, among which its brick is split
+    #[arg(long, default_value_t = 1, value_parser = gpu_count())]
+    gpus: u32,
+    /// Where the images of a rank's GPUs become one
+    #[arg(long, value_enum, default_value_t)]
+    merge: Merge,
+    /// Write each rank's phases, GPU timestamps and counters as CSV. Counting slows the GPU
+    #[arg(long, value_name = "FILE", group = "result")]
+    metrics: Option<PathBuf>,
+    /// Write each rank's phases as a Chrome trace
+    #[arg(long, value_name = "FILE", group = "result")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    raw: RawOptions,
+}
+
+impl Render {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.azimuth.is_finite() && self.elevation.is_finite(),
+            "--azimuth and --elevation must be numbers of degrees"
+        );
+        if let Some(path) = &self.output {
+            let is_png = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"));
+            ensure!(
+                is_png,
+                "{}: the picture is a PNG file; end its name with .png",
+                path.display()
+            );
+        }
+        for path in [&self.output, &self.metrics, &self.trace].into_iter().flatten() {
+            disk::check_writable(path)?;
+        }
+        Ok(())
+    }
+
+    fn picture_path(&self, output: &Path, frame: u32) -> PathBuf {
+        if self.frames == 1 {
+            return output.to_owned();
+        }
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{frame:03}.png"));
+        output.with_file_name(name)
+    }
+
+    pub fn run(&self, team: &Team) -> Result<()> {
+        team.on_root(|| self.check())?;
+        let (volume, size, style) = team.agree(self.scene.open(&self.raw))?;
+        let node =
+            Node::open(team, &self.devices.named, self.gpus, self.merge, self.metrics.is_some())?;
+        let session = Session::load(team, &node, &volume, size, &style)?;
+        let mut picture = Picture::new(self.scene.image, style.pixel)?;
+        let mut compositor =
+            Compositor::new(Settings::new(self.scheme, style.pixel, self.sparse, !self.no_gather));
+        let is_timed = self.metrics.is_some() || self.trace.is_some();
+        let warm_ups = if is_timed { WARM_UP_FRAMES } else { 0 };
+        let mut records = Vec::new();
+        for (turn, frame) in (0..).zip((0..warm_ups).chain(0..self.frames)) {
+            let azimuth = self.azimuth + orbit_azimuth(frame, self.frames);
+            let camera = Camera::around(session.grid.extent(), style.zoom, azimuth, self.elevation);
+            team.barrier();
+            let mut timeline = Timeline::starting(clock::now());
+            let gpus = session.render(&camera, &mut picture, &mut timeline)?;
+            let finished =
+                compositor.composite(team, &session.order(&camera), &picture, &mut timeline);
+            if turn < warm_ups {
+                continue;
+            }
+            records.push(FrameRecord { timeline, gpus });
+            if let Some(output) = &self.output {
+                team.on_root(|| {
+                    let png = picture::to_png(self.scene.image, style.pixel, finished.bytes)?;
+                    Ok(disk::write(&self.picture_path(output, frame), &png)?)
+                })?;
+            }
+        }
+        if is_timed {
+            team.wait_for_root()?;
+            let ranks = team.gather(records)?;
+            team.on_root(|| self.write_timings(team, &ranks))?;
+        }
+        Ok(())
+    }
+
+    fn write_timings(&self, team: &Team, ranks: &[Vec<FrameRecord>]) -> Result<()> {
+        if let Some(path) = &self.metrics {
+            disk::write(path, &metrics::to_csv(ranks)?)?;
+        }
+        if let Some(path) = &self.trace {
+            disk::write(path, &metrics::to_chrome_trace(team.hosts(), ranks)?)?;
+        }
+        let frame_ms = |frame: usize| {
+            longest(
+                &ranks
+                    .iter()
+                    .map(|rank| millis(rank[frame].timeline.elapsed()))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let frames: Vec<f64> = (0..self.frames as usize).map(frame_ms).collect();
+        eprintln!("{:.2} ms a frame, as the mean of {}", mean(&frames), frames.len());
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The Vulkan edge: one logical device that casts rays into a rectangle of pixels.
+
+mod brick;
+pub mod devices;
+mod passes;
+mod queries;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use vulkano::buffer::{Buffer, BufferContents, BufferCreateInfo, BufferUsage, Subbuffer};
+use vulkano::command_buffer::allocator::StandardCommandBufferAllocator;
+use vulkano::command_buffer::{
+    AutoCommandBufferBuilder, CommandBufferUsage, PrimaryAutoCommandBuffer,
+};
+use vulkano::descriptor_set::allocator::StandardDescriptorSetAllocator;
+use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
+use vulkano::device::{Device, DeviceCreateInfo, DeviceFeatures, Queue, QueueCreateInfo};
+use vulkano::memory::allocator::{
+    AllocationCreateInfo, MemoryAllocatePreference, MemoryTypeFilter, StandardMemoryAllocator,
+};
+use vulkano::pipeline::compute::ComputePipelineCreateInfo;
+use vulkano::pipeline::layout::PipelineDescriptorSetLayoutCreateInfo;
+use vulkano::pipeline::{ComputePipeline, Pipeline, PipelineLayout, PipelineShaderStageCreateInfo};
+use vulkano::shader::{ShaderModule, ShaderModuleCreateInfo, spirv::bytes_to_words};
+use vulkano::sync::future::FenceSignalFuture;
+use vulkano::sync::{self, GpuFuture};
+
+pub use brick::{DoesNotFit, GpuBrick, Shading};
+pub use passes::{Pass, Pending};
+pub use queries::GpuMetrics;
+
+use devices::{Candidate, DeviceInfo};
+
+/// The most bytes of pixels that are drawn at a time. A larger image is drawn in strips, which
+/// keeps buffers within every device's limits and each submission short.
+pub const STRIP_BYTES: u64 = 16 << 20;
+
+type Commands = AutoCommandBufferBuilder<PrimaryAutoCommandBuffer>;
+type Fence = FenceSignalFuture<Box<dyn GpuFuture>>;
+
+/// A logical device with its pipelines and buffers.
+pub struct Gpu {
+    /// The device. Its memory and image limits may be lowered, and bricks then keep to those.
+    pub info: DeviceInfo,
+    queue: Arc<Queue>,
+    memory: Arc<StandardMemoryAllocator>,
+    commands: Arc<StandardCommandBufferAllocator>,
+    sets: Arc<StandardDescriptorSetAllocator>,
+    cast: Arc<ComputePipeline>,
+    merge: Arc<ComputePipeline>,
+    /// A strip, and after it room for another GPU's.
+    pixels: Subbuffer<[u8]>,
+    /// A strip or a slab of voxels on its way from or to the CPU.
+    staging: Subbuffer<[u8]>,
+    counters: Subbuffer<[u32]>,
+    queries: Option<queries::Queries>,
+}
+
+fn allocation(place: MemoryTypeFilter) -> AllocationCreateInfo {
+    AllocationCreateInfo {
+        memory_type_filter: place,
+        // There are few, and a brick's memory must be free again as soon as it is dropped.
+        allocate_preference: MemoryAllocatePreference::AlwaysAllocate,
+        ..AllocationCreateInfo::default()
+    }
+}
+
+const ON_HOST: MemoryTypeFilter =
+    MemoryTypeFilter::PREFER_HOST.union(MemoryTypeFilter::HOST_RANDOM_ACCESS);
+
+fn buffer<T: BufferContents>(
+    memory: &Arc<StandardMemoryAllocator>,
+    usage: BufferUsage,
+    place: MemoryTypeFilter,
+    length: u64,
+) -> Result<Subbuffer<[T]>> {
+    let info = BufferCreateInfo {
+        usage: usage | BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST,
+        ..BufferCreateInfo::default()
+    };
+    Ok(Buffer::new_slice(memory.clone(), info, allocation(place), length)?)
+}
+
+#[expect(unsafe_code)]
+fn pipeline(device: &Arc<Device>, spirv: &[u8]) -> Result<Arc<ComputePipeline>> {
+    let words = bytes_to_words(spirv)?;
+    // SAFETY: naga validated this module and wrote its SPIR-V at build time.
+    let module = unsafe { ShaderModule::new(device.clone(), ShaderModuleCreateInfo::new(&words)) }?;
+    let stage = PipelineShaderStageCreateInfo::new(module.entry_point("main").context("no main")?);
+    let layout = PipelineDescriptorSetLayoutCreateInfo::from_stages([&stage])
+        .into_pipeline_layout_create_info(device.clone())?;
+    let layout = PipelineLayout::new(device.clone(), layout)?;
+    let info = ComputePipelineCreateInfo::stage_layout(stage, layout);
+    Ok(ComputePipeline::new(device.clone(), None, info)?)
+}
+
+impl Gpu {
+    /// Opens the device. With `metrics`, its passes are timed and counted, which costs time.
+    pub fn open(candidate: &Candidate, metrics: bool) -> Result<Self> {
+        let name = &candidate.info.name;
+        Self::create(candidate, metrics)
+            .with_context(|| format!("{name} could not be opened; choose another with --device"))
+    }
+
+    fn create(candidate: &Candidate, metrics: bool) -> Result<Self> {
+        let physical = &candidate.physical;
+        let mut info = DeviceCreateInfo {
+            queue_create_infos: vec![QueueCreateInfo {
+                queue_family_index: candidate.queue_family,
+                ..QueueCreateInfo::default()
+            }],
+            enabled_features: DeviceFeatures {
+                pipeline_statistics_query: metrics
+                    && physical.supported_features().pipeline_statistics_query,
+                ..DeviceFeatures::empty()
+            },
+            ..DeviceCreateInfo::default()
+        };
+        info.enabled_extensions.khr_storage_buffer_storage_class = true;
+        let (device, mut queues) = Device::new(physical.clone(), info)?;
+        let memory = Arc::new(StandardMemoryAllocator::new_default(device.clone()));
+        let storage = BufferUsage::STORAGE_BUFFER;
+        let timestamps = candidate.info.timestamps;
+        Ok(Self {
+            info: candidate.info.clone(),
+            queue: queues.next().context("it has no queue")?,
+            commands: Arc::new(StandardCommandBufferAllocator::new(
+                device.clone(),
+                Default::default(),
+            )),
+            sets: Arc::new(StandardDescriptorSetAllocator::new(device.clone(), Default::default())),
+            cast: pipeline(&device, include_bytes!(concat!(env!("OUT_DIR"), "/cast.spv")))?,
+            merge: pipeline(&device, include_bytes!(concat!(env!("OUT_DIR"), "/merge.spv")))?,
+            pixels: buffer(&memory, storage, MemoryTypeFilter::PREFER_DEVICE, 2 * STRIP_BYTES)?,
+            staging: buffer(&memory, BufferUsage::empty(), ON_HOST, STRIP_BYTES)?,
+            counters: buffer(&memory, storage, ON_HOST, 6)?,
+            queries: metrics.then(|| queries::Queries::new(&device, timestamps)).transpose()?,
+            memory,
+        })
+    }
+
+    fn bind(
+        &self,
+        pipeline: &ComputePipeline,
+        writes: impl IntoIterator<Item = WriteDescriptorSet>,
+    ) -> Result<Arc<DescriptorSet>> {
+        let layout = pipeline.layout().set_layouts()[0].clone();
+        let pixels = WriteDescriptorSet::buffer(0, self.pixels.clone());
+        Ok(DescriptorSet::new(self.sets.clone(), layout, writes.into_iter().chain([pixels]), [])?)
+    }
+
+    /// Starts the commands that `record` gives.
+    fn start(&self, record: impl FnOnce(&mut Commands) -> Result<()>) -> Result<Fence> {
+        let (family, usage) = (self.queue.queue_family_index(), CommandBufferUsage::OneTimeSubmit);
+        let mut commands = AutoCommandBufferBuilder::primary(self.commands.clone(), family, usage)?;
+        record(&mut commands)?;
+        let start = sync::now(self.queue.device().clone());
+        let running = start.then_execute(self.queue.clone(), commands.build()?)?;
+        Ok(running.boxed().then_signal_fence_and_flush()?)
+    }
+
+    /// Lends the first `length` bytes that [`Pass::Download`] brought.
+    pub fn with_downloaded<R>(&self, length: usize, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        Ok(read(&self.staging.clone().slice(..length as u64).read()?))
+    }
+
+    /// Sets the pixels that [`Pass::Merge`] will take.
+    pub fn stage(&self, bytes: &[u8]) -> Result<()> {
+        self.staging.clone().slice(..bytes.len() as u64).write()?.copy_from_slice(bytes);
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! The inside of the `framecast-render` program, open to its tests and benchmarks.
+//!
+//! The program's commands and files are stable. This library is no public API.
+#![doc(hidden)]
+
+pub mod blend;
+pub mod clock;
+pub mod composite;
+pub mod doctor;
+pub mod gpu;
+pub mod metrics;
+pub mod node;
+pub mod picture;
+pub mod profile;
+pub mod progress;
+pub mod scene;
+pub mod session;
+pub mod sweep;
+pub mod team;
+pub mod timeline;
+pub mod transfer;
+pub mod volume;
+
+/// This renderer, as profiles and runs name it.
+pub const RENDERER: &str = concat!("framecast-render ", env!("CARGO_PKG_VERSION"));

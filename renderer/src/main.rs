@@ -1,0 +1,51 @@
+//! `framecast-render`: draws volumes, and measures how long that takes.
+
+mod commands;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use framecast_render::team::{self, Wait};
+
+/// Renders volumes with Vulkan, alone or under mpirun, and measures for framecast.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How a rank waits for messages [default: spin if every rank has a core]
+    #[arg(long, global = true, value_name = "HOW", help_heading = "MPI")]
+    wait: Option<Wait>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Draw a volume into a PNG file
+    #[command(
+        after_help = "Example:\n  framecast-render render head.nrrd --image 1024x1024 -o head.png"
+    )]
+    Render(commands::Render),
+    /// Time every brick of each node count on this machine, for `framecast predict --profile`
+    #[command(
+        after_help = "Example:\n  framecast-render profile head.nrrd --image 1920x1080 --nodes 1..64 -o head.json"
+    )]
+    Profile(commands::Profile),
+    /// Measure a grid of runs on a cluster, for `framecast-train fit`
+    #[command(
+        after_help = "Example:\n  mpirun -np 33 --map-by node framecast-render sweep sweep.toml -o runs/"
+    )]
+    Sweep(commands::Sweep),
+    /// List the devices, measure the link, and say what would spoil a measurement
+    #[command(after_help = "Example:\n  mpirun -np 2 --map-by node framecast-render doctor")]
+    Doctor(commands::Doctor),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, wait } = Arguments::parse();
+    team::run(wait, |team| match &command {
+        Command::Render(render) => render.run(team),
+        Command::Profile(profile) => profile.run(team),
+        Command::Sweep(sweep) => sweep.run(team),
+        Command::Doctor(doctor) => doctor.run(team),
+    })
+}

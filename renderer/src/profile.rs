@@ -1,0 +1,239 @@
+//! Timing every brick of every node count, in turn, on one device.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use framecast::Image;
+use framecast::internal::orbit::Camera;
+use framecast::internal::partition::{Brick, Partition};
+use framecast::internal::profile_file::{ProfileFile, Split, Subject};
+use framecast::internal::time::{millis, rounded};
+use framecast::internal::{disk, lists, versioned::Format};
+use serde::{Deserialize, Serialize};
+
+use crate::composite::filled_spans;
+use crate::gpu::{DoesNotFit, Shading};
+use crate::node::Node;
+use crate::picture::Picture;
+use crate::progress::Progress;
+use crate::scene::Style;
+use crate::session::{WARM_UP_FRAMES, shade};
+use crate::team::Team;
+use crate::timeline::Timeline;
+use crate::volume::{Volume, Voxels};
+use crate::{RENDERER, blend, clock};
+
+/// Keeps a profile's file within the size that is read.
+const MOST_TIMES: u64 = 40_000_000;
+const SAVE_EVERY: Duration = Duration::from_secs(1);
+const CHECKPOINT: Format =
+    Format { name: "framecast-profile-checkpoint", version: 1, writer: "framecast-render profile" };
+
+/// What to profile.
+pub struct Job<'j> {
+    /// The volume.
+    pub volume: &'j Volume,
+    /// The size that it is rescaled to.
+    pub size: [u32; 3],
+    /// How it is drawn.
+    pub style: &'j Style,
+    /// The image's size.
+    pub image: Image,
+    /// The frames of the orbit.
+    pub frames: u32,
+    /// The numbers of bricks.
+    pub counts: &'j [u32],
+}
+
+/// The node counts that are finished, and what tells their volume from another of the same name.
+#[derive(Serialize, Deserialize)]
+struct Checkpoint {
+    stamp: String,
+    profile: ProfileFile,
+}
+
+/// The device, with a volume that it is ready to take bricks from.
+struct Bench<'b> {
+    job: &'b Job<'b>,
+    node: &'b Node,
+    voxels: Voxels,
+    shading: Shading,
+    picture: Picture,
+}
+
+impl Bench<'_> {
+    /// The brick's time in each frame. `seen` is given each frame's picture.
+    fn time(&mut self, brick: Brick, mut seen: impl FnMut(usize, &Picture)) -> Result<Vec<f64>> {
+        let (frames, extent) = (self.job.frames, self.voxels.grid().extent());
+        let loaded = self.node.load(&self.voxels, brick, &self.shading)?;
+        let mut times = Vec::new();
+        for (turn, frame) in (0..WARM_UP_FRAMES).chain(0..frames).enumerate() {
+            let camera = Camera::on_orbit(extent, self.job.style.zoom, frame, frames);
+            let mut timeline = Timeline::starting(clock::now());
+            self.node.render(&loaded, &camera, &mut self.picture, &mut timeline)?;
+            if turn >= WARM_UP_FRAMES as usize {
+                // Whole microseconds keep the file short. A time of zero is no time.
+                times.push((millis(timeline.elapsed()) * 1e3).round().max(1.0) / 1e3);
+                seen(frame as usize, &self.picture);
+            }
+        }
+        Ok(times)
+    }
+
+    /// Times one partition, and notes in `profile` how much of the image it fills if that is new.
+    fn split(
+        &mut self,
+        partition: &Partition,
+        profile: &mut ProfileFile,
+        mut step: impl FnMut(),
+    ) -> Result<Vec<Vec<f64>>> {
+        for brick in partition.bricks() {
+            self.node.check_room(&self.voxels, *brick)?;
+        }
+        let (frames, pixels) = (self.job.frames as usize, self.job.image.pixels() as usize);
+        let is_first = profile.counts().is_empty();
+        let mut filled = vec![Vec::new(); frames];
+        let mut render_ms = vec![Vec::new(); frames];
+        for brick in partition.bricks() {
+            let times = self.time(*brick, |frame, picture| {
+                if is_first {
+                    filled[frame].extend(filled_spans(picture, &(0..pixels)));
+                }
+            })?;
+            render_ms.iter_mut().zip(times).for_each(|(frame, time)| frame.push(time));
+            step();
+        }
+        if is_first {
+            let active: usize = filled.into_iter().map(union_length).sum();
+            profile.active_fraction = rounded(active as f64 / (frames * pixels) as f64);
+        }
+        Ok(render_ms)
+    }
+}
+
+fn union_length(mut spans: Vec<std::ops::Range<usize>>) -> usize {
+    spans.sort_unstable_by_key(|span| span.start);
+    let (mut length, mut reached) = (0, 0);
+    for span in spans {
+        length += span.end.saturating_sub(span.start.max(reached));
+        reached = reached.max(span.end);
+    }
+    length
+}
+
+impl Job<'_> {
+    fn subject(&self, node: &Node, voxels: &Voxels) -> Subject {
+        let device = &node.gpus[0].info;
+        Subject {
+            renderer: RENDERER.to_owned(),
+            device: device.name.clone(),
+            software_device: device.software,
+            volume: self.volume.name(),
+            volume_size: self.size,
+            spacing: voxels.grid().spacing,
+            voxel_bytes: self.volume.scalar.bytes() as u32,
+            width: self.image.width(),
+            height: self.image.height(),
+            pixel_bytes: self.style.pixel.bytes(),
+            transfer: self.style.transfer.name().to_owned(),
+            zoom: self.style.zoom,
+            step: self.style.step,
+            frames: self.frames,
+        }
+    }
+
+    /// What an earlier run of the same job left in `path`, or else an empty profile.
+    fn resume(&self, path: &Path, subject: Subject) -> Result<Checkpoint> {
+        let stamp = self.volume.stamp()?;
+        if !path.exists() {
+            let profile = ProfileFile {
+                subject,
+                active_fraction: 0.0,
+                blend_ns: rounded(blend::measure_ns(self.style.pixel)),
+                splits: Vec::new(),
+            };
+            return Ok(Checkpoint { stamp, profile });
+        }
+        let mut saved: Checkpoint = CHECKPOINT.read(path)?;
+        ensure!(
+            saved.stamp == stamp && saved.profile.subject == subject,
+            "{} holds an unfinished profile of another volume, device or settings; \
+             finish that one, remove the file, or choose another -o",
+            path.display()
+        );
+        // What did not fit is quick to try again, and memory may have been freed.
+        saved.profile.splits.retain(|s| self.counts.contains(&s.bricks) && !s.render_ms.is_empty());
+        let done = saved.profile.splits.len();
+        eprintln!(
+            "resuming from {}: {done} of {} node counts are done",
+            path.display(),
+            self.counts.len()
+        );
+        Ok(saved)
+    }
+
+    /// Profiles on `node`'s one GPU and writes `output`. Run again after a kill, it goes on.
+    pub fn run(&self, node: &Node, output: &Path) -> Result<ProfileFile> {
+        let times = self.counts.iter().map(|n| u64::from(*n) * u64::from(self.frames)).sum::<u64>();
+        ensure!(
+            times <= MOST_TIMES,
+            "that is {times} brick frames, and the limit is {MOST_TIMES}; \
+             list fewer node counts, as in --nodes 256,512,1024"
+        );
+        let partitions = self.counts.iter().map(|count| Partition::new(self.size, *count));
+        let mut partitions = partitions.collect::<Result<Vec<_>, _>>()?;
+        disk::check_writable(output)?;
+        let (picture, whole) =
+            (Picture::new(self.image, self.style.pixel)?, Brick::whole(self.size));
+        let mut voxels = Voxels::open(self.volume, self.size, &whole)?;
+        self.style.check(voxels.grid())?;
+        let partial = output.with_added_extension("partial");
+        let mut state = self.resume(&partial, self.subject(node, &voxels))?;
+        let shading = shade(&Team::alone()?, &mut voxels, &whole, self.style)?;
+        let mut bench = Bench { job: self, node, voxels, shading, picture };
+
+        let done = state.profile.counts();
+        partitions.retain(|partition| !done.contains(&(partition.bricks().len() as u32)));
+        // Every partition casts about the same rays, so each counts as one unit of work.
+        let mut progress = Progress::new(partitions.len() as f64);
+        let mut saved = Instant::now();
+        for partition in &partitions {
+            let bricks = partition.bricks().len() as u32;
+            let place =
+                format!("{} of {} node counts done", state.profile.splits.len(), self.counts.len());
+            let step = || progress.advance(1.0 / f64::from(bricks), &place);
+            let render_ms = match bench.split(partition, &mut state.profile, step) {
+                Err(error) if error.is::<DoesNotFit>() => {
+                    progress.skip(1.0);
+                    Vec::new()
+                }
+                timed => timed?,
+            };
+            state.profile.splits.push(Split { bricks, render_ms });
+            if saved.elapsed() >= SAVE_EVERY {
+                CHECKPOINT.write(&partial, &state)?;
+                saved = Instant::now();
+            }
+        }
+        drop(progress);
+        finish(state.profile, output, &partial)
+    }
+}
+
+fn finish(mut profile: ProfileFile, output: &Path, partial: &Path) -> Result<ProfileFile> {
+    profile.splits.sort_by_key(|split| split.bricks);
+    let unfit = profile.splits.iter().filter(|split| split.render_ms.is_empty());
+    let unfit: Vec<u32> = unfit.map(|split| split.bricks).collect();
+    let (counts, device) = (lists::show_counts(&unfit), &profile.subject.device);
+    let problem = format!("with {counts} nodes a brick does not fit {device}");
+    ensure!(!profile.counts().is_empty(), "{problem}; profile more nodes");
+    if !unfit.is_empty() {
+        eprintln!("warning: {problem}, so those counts are marked and have no times");
+    }
+    profile.save(output)?;
+    if partial.exists() {
+        std::fs::remove_file(partial).with_context(|| partial.display().to_string())?;
+    }
+    Ok(profile)
+}

@@ -1,0 +1,95 @@
+//! What is drawn, apart from the voxels themselves.
+
+use anyhow::{Result, ensure};
+use framecast::internal::orbit::{Camera, Footprint, Vector};
+use framecast::internal::partition::Brick;
+use framecast::{Image, PixelFormat};
+
+use crate::transfer::{LAYER_SHARE, Transfer};
+
+/// Mesa's lavapipe ends a shader's loop without a word at 65,535 turns.
+const MOST_SAMPLES: f64 = 60_000.0;
+
+/// A volume's voxels in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// Voxels along x, y and z.
+    pub size: [u32; 3],
+    /// The sides of one voxel.
+    pub spacing: Vector,
+}
+
+impl Grid {
+    /// The place of a voxel's first corner.
+    pub fn world_from_voxel(&self, voxel: [u32; 3]) -> Vector {
+        std::array::from_fn(|axis| f64::from(voxel[axis]) * self.spacing[axis])
+    }
+
+    /// A place in voxel coordinates.
+    pub fn voxel_from_world(&self, place: Vector) -> Vector {
+        std::array::from_fn(|axis| place[axis] / self.spacing[axis])
+    }
+
+    /// The sides of the whole volume.
+    pub fn extent(&self) -> Vector {
+        self.world_from_voxel(self.size)
+    }
+
+    /// The same box with another number of voxels.
+    #[must_use]
+    pub fn resized(&self, size: [u32; 3]) -> Self {
+        let spacing = std::array::from_fn(|axis| self.extent()[axis] / f64::from(size[axis]));
+        Self { size, spacing }
+    }
+
+    /// The pixels that may show `brick`.
+    pub fn footprint(&self, brick: &Brick, camera: &Camera, image: Image) -> Footprint {
+        let [low, high] = [brick.low, brick.high].map(|voxel| self.world_from_voxel(voxel));
+        camera.footprint(low, high, image)
+    }
+}
+
+/// How a volume is drawn.
+#[derive(Clone, Debug)]
+pub struct Style {
+    /// The transfer function.
+    pub transfer: Transfer,
+    /// 1 fits the volume's bounding sphere, and more moves closer.
+    pub zoom: f64,
+    /// The distance between samples, in a voxel's shortest sides.
+    pub step: f64,
+    /// The pixels' format.
+    pub pixel: PixelFormat,
+}
+
+impl Style {
+    /// Fails if `grid` cannot be drawn in this way.
+    pub fn check(&self, grid: &Grid) -> Result<()> {
+        let (zoom, step) = (self.zoom, self.step);
+        ensure!((0.01..=1000.0).contains(&zoom), "the zoom must be 0.01 to 1000, not {zoom}");
+        ensure!(
+            (0.01..=1000.0).contains(&step),
+            "the step must be 0.01 to 1000 voxels, not {step}"
+        );
+        let diagonal = grid.extent().iter().map(|side| side * side).sum::<f64>().sqrt();
+        let samples = diagonal / self.step_length(grid);
+        ensure!(
+            samples <= MOST_SAMPLES,
+            "a ray would take {samples:.0} samples, and the limit is {MOST_SAMPLES}; \
+             use a step of {:.2} or more",
+            step * samples / MOST_SAMPLES + 0.005
+        );
+        Ok(())
+    }
+
+    /// The distance between samples in world space.
+    pub fn step_length(&self, grid: &Grid) -> f64 {
+        self.step * grid.spacing.into_iter().fold(f64::INFINITY, f64::min)
+    }
+
+    /// The transfer function for one step through `grid`.
+    pub fn table(&self, grid: &Grid) -> Vec<[f32; 4]> {
+        let longest = grid.extent().into_iter().fold(0.0, f64::max);
+        self.transfer.table(self.step_length(grid) / (LAYER_SHARE * longest))
+    }
+}

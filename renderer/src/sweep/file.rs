@@ -1,0 +1,190 @@
+//! A sweep's TOML file, as it is written.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, anyhow};
+use framecast::internal::{disk, lists, orbit};
+use framecast::{Image, Load, PixelFormat, Scheme};
+use serde::Deserialize;
+use serde::de::{Deserializer, Error};
+
+use crate::node::Merge;
+use crate::transfer::Transfer;
+use crate::volume::{check_size, parse_size};
+
+/// A value that is written as the text that its flag takes, or as a number.
+#[derive(Clone, Debug)]
+pub struct Parsed<T>(pub T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        fn text(value: &toml::Value) -> String {
+            match value {
+                toml::Value::String(text) => text.clone(),
+                toml::Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
+                other => other.to_string(),
+            }
+        }
+        let value = toml::Value::deserialize(deserializer)?;
+        text(&value).parse().map(Self).map_err(D::Error::custom)
+    }
+}
+
+/// `"1..33"` or `[2, 4, 8]`.
+#[derive(Clone, Debug)]
+pub struct Nodes(pub Vec<u32>);
+
+impl FromStr for Nodes {
+    type Err = framecast::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        lists::node_counts(text).map(Self)
+    }
+}
+
+/// `"512x512x256"`, or `512` for a cube.
+#[derive(Clone, Copy, Debug)]
+pub struct Size(pub [u32; 3]);
+
+impl FromStr for Size {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let size = text.parse().map(|side| [side; 3]).or_else(|_| parse_size(text))?;
+        check_size(size).map(|()| Self(size))
+    }
+}
+
+/// A factor, or `[least, greatest]` for one that is drawn for each point.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale(pub [f64; 2]);
+
+impl FromStr for Scale {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (low, high) = text.split_once(',').unwrap_or((text, text));
+        match [low, high].map(|end| end.trim().parse::<f64>()) {
+            [Ok(low), Ok(high)] if 0.0 < low && low <= high && high.is_finite() => {
+                Ok(Self([low, high]))
+            }
+            _ => Err(anyhow!("a scale is a number above 0, or [least, greatest]")),
+        }
+    }
+}
+
+/// How long the ranks stall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Each rank for its brick's mean time in the profile.
+    Mean,
+    /// Each for its brick's longest.
+    Max,
+    /// For draws from the load's histogram.
+    Histogram,
+    /// For draws from a perturbed bell over the load's range.
+    Generated,
+    /// Each for its brick's time in that frame of the profile.
+    Replay,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        ["mean", "max", "histogram", "generated", "replay"][self as usize]
+    }
+}
+
+/// `[render]`: the ranks really render.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Render {
+    pub volume: PathBuf,
+    pub transfer: Option<Parsed<Transfer>>,
+    pub zoom: Option<f64>,
+    pub step: Option<f64>,
+    pub gpus: Option<std::num::NonZeroU8>,
+    #[serde(default)]
+    pub merge: Merge,
+}
+
+/// `[stall]`: they sleep instead.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stall {
+    pub mode: Mode,
+    #[serde(default)]
+    pub profiles: Vec<PathBuf>,
+    #[serde(default)]
+    pub render_ms: Vec<Parsed<Load>>,
+    pub scale: Option<Parsed<Scale>>,
+}
+
+/// `[testbed]`: the cluster that a testbed's slow links stand for.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Emulated {
+    pub link_gbps: f64,
+    pub blend_ns: Option<f64>,
+    /// The bytes of the image that really travels.
+    #[serde(default = "Emulated::default_image_kib")]
+    pub image_kib: u32,
+    /// Whether a wait in which nothing happens is cut out of a frame and added back.
+    #[serde(default = "yes")]
+    pub shorten: bool,
+}
+
+impl Emulated {
+    fn default_image_kib() -> u32 {
+        256
+    }
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// The whole file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SweepFile {
+    pub images: Vec<Parsed<Image>>,
+    #[serde(default)]
+    pub volumes: Vec<Parsed<Size>>,
+    pub nodes: Parsed<Nodes>,
+    #[serde(default)]
+    pub schemes: Vec<Parsed<Scheme>>,
+    pub pixel: Option<Parsed<PixelFormat>>,
+    #[serde(default)]
+    pub sparse: bool,
+    #[serde(default = "yes")]
+    pub gather: bool,
+    frames: Option<std::num::NonZeroU16>,
+    #[serde(default)]
+    pub seed: u64,
+    pub render: Option<Render>,
+    pub stall: Option<Stall>,
+    pub testbed: Option<Emulated>,
+}
+
+impl SweepFile {
+    /// The file, and its content in a form that comments and spacing do not change.
+    pub fn open(path: &Path) -> Result<(Self, String)> {
+        let text = disk::read_text(path, 1)?;
+        let read = || {
+            let canonical = text.parse::<toml::Table>()?.to_string();
+            Ok::<_, toml::de::Error>((toml::from_str(&text)?, canonical))
+        };
+        read().with_context(|| path.display().to_string())
+    }
+
+    pub fn frames(&self) -> u32 {
+        self.frames.map_or(orbit::FRAMES, |frames| frames.get().into())
+    }
+
+    pub fn pixel(&self) -> PixelFormat {
+        self.pixel.as_ref().map(|pixel| pixel.0).unwrap_or_default()
+    }
+}

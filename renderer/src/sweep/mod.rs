@@ -1,0 +1,176 @@
+//! Many runs in one MPI job: the training data for a model.
+
+mod file;
+mod folder;
+mod frames;
+mod plan;
+mod point;
+mod stalls;
+mod testbed;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use framecast::internal::time::rounded;
+
+use crate::blend;
+use crate::node::Node;
+use crate::progress::Progress;
+use crate::team::{Reported, Team};
+use folder::{Folder, Manifest};
+use plan::{Plan, Point, Work};
+use point::Measurer;
+
+/// What the command line adds to a sweep's file.
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'o> {
+    /// The sweep's TOML file.
+    pub file: &'o Path,
+    /// The folder for its results.
+    pub output: &'o Path,
+    /// The devices to render on.
+    pub devices: &'o [String],
+    /// The rate of the links, if the ranks are a testbed's.
+    pub testbed_mbps: Option<f64>,
+}
+
+fn open_plan(world: &Team, options: &Options<'_>) -> Result<Plan> {
+    let plan = Plan::open(options.file)?;
+    let name = options.file.display();
+    let most = plan.points.iter().map(|point| point.ranks).max().unwrap_or(1);
+    ensure!(
+        most <= world.size(),
+        "{name} goes up to {most} nodes, but the job has {}; start it with mpirun -np {most}",
+        world.size()
+    );
+    if let Some(cluster) = plan.file.testbed {
+        let mbps = options.testbed_mbps.with_context(|| {
+            format!(
+                "{name} has a [testbed] table; run it with scripts/testbed, or remove the table"
+            )
+        })?;
+        cluster.check(mbps / 1e3).with_context(|| name.to_string())?;
+    }
+    Ok(plan)
+}
+
+/// The manifest of a new sweep, or the `saved` one if that is of this sweep on these machines.
+fn manifest(
+    world: &Team,
+    options: &Options<'_>,
+    plan: &Plan,
+    device: Option<String>,
+    saved: Option<Manifest>,
+) -> Result<Manifest> {
+    if let Some(saved) = world.broadcast(|| saved)? {
+        let same = saved.fingerprint == plan.fingerprint
+            && saved.testbed_mbps == options.testbed_mbps
+            && saved.device == device;
+        world.on_root(|| {
+            let output = options.output.display();
+            ensure!(same, "{output} holds a sweep of another file, volume, device or testbed; choose another -o");
+            Ok(())
+        })?;
+        return Ok(saved);
+    }
+    let (link, emulated) = (world.measure_link()?, plan.file.testbed);
+    world.idle().broadcast(|| Manifest {
+        fingerprint: plan.fingerprint.clone(),
+        testbed_mbps: options.testbed_mbps,
+        device,
+        latency_us: link.map(|link| link.latency_us),
+        link_gbps: (emulated.map(|cluster| cluster.link_gbps))
+            .or(options.testbed_mbps.map(|mbps| mbps / 1e3))
+            .or(link.map(|link| link.link_gbps)),
+        blend_ns: (emulated.and_then(|cluster| cluster.blend_ns))
+            .unwrap_or_else(|| rounded(blend::measure_ns(plan.file.pixel()))),
+    })
+}
+
+/// Groups points into those that run at the same time, on `room` ranks if it is given.
+fn batches(mut points: Vec<Point>, room: Option<u32>) -> Vec<Vec<Point>> {
+    let Some(room) = room else {
+        return points.into_iter().map(|point| vec![point]).collect();
+    };
+    points.sort_by_key(|point| (point.ranks, std::cmp::Reverse(point.index)));
+    let mut batches = Vec::new();
+    while !points.is_empty() {
+        let (mut batch, mut free) = (Vec::new(), room);
+        while let Some(largest) = points.partition_point(|p| p.ranks <= free).checked_sub(1) {
+            free -= points[largest].ranks;
+            batch.push(points.remove(largest));
+        }
+        batches.push(batch);
+    }
+    batches
+}
+
+/// A batch's share of the sweep's time, roughly.
+fn weight(plan: &Plan, batch: &[Point]) -> f64 {
+    match plan.file.testbed {
+        Some(_) => 1.0,
+        None => batch.iter().map(|point| point.image.pixels() as f64).sum(),
+    }
+}
+
+/// Measures every point that the output folder lacks.
+pub fn run(world: &Team, options: &Options<'_>) -> Result<()> {
+    let plan = world.agree(open_plan(world, options))?;
+    let node = match &plan.work {
+        Work::Render(render, ..) => {
+            let gpus = render.gpus.map_or(1, |gpus| gpus.get().into());
+            Some(Node::open(world, options.devices, gpus, render.merge, false)?)
+        }
+        Work::Stall(..) => None,
+    };
+    if world.hosts().iter().collect::<std::collections::HashSet<_>>().len() < world.hosts().len() {
+        world.warn("some ranks share a machine, and the runs record that; for one rank a node add --map-by node");
+    }
+    let (mut folder, saved) = world.on_root(|| Folder::open(options.output))?.unzip();
+    world.connect();
+    let device = node.as_ref().map(|node| node.gpus[0].info.name.clone());
+    let manifest = manifest(world, options, &plan, device, saved.flatten())?;
+    let total = plan.points.len();
+    let pending =
+        folder.as_mut().map(|folder| folder.begin(&manifest).and_then(|()| folder.pending(total)));
+    let pending = world.agree(pending.transpose())?;
+    let pending: Vec<usize> = world.broadcast(|| pending.unwrap_or_default())?;
+    let mut done = total - pending.len();
+    if world.is_root() && done > 0 {
+        eprintln!("resuming: {done} of {total} points are done");
+    }
+
+    // A testbed's nodes have links of their own and stalls need no core, so points can share a job.
+    let room = options.testbed_mbps.filter(|_| node.is_none()).map(|_| world.size());
+    let batches = batches(pending.iter().map(|index| plan.points[*index]).collect(), room);
+    let work = batches.iter().map(|batch| weight(&plan, batch)).sum();
+    let mut progress = world.is_root().then(|| Progress::new(work));
+    let mut measurer =
+        Measurer { plan: &plan, manifest: &manifest, node: node.as_ref(), loaded: None };
+    let idle = world.idle();
+    for batch in &batches {
+        let sizes: Vec<u32> = batch.iter().map(|point| point.ranks).collect();
+        let record = match world.split(&sizes).map(|(at, team)| measurer.measure(&team, &batch[at]))
+        {
+            // The rest of its team is waiting for this rank, and only an abort can end that.
+            Some(Err(error)) if !error.is::<Reported>() => return Err(error),
+            Some(measured) => measured,
+            None => {
+                measurer.loaded = None;
+                Ok(None)
+            }
+        };
+        idle.wait_for_root()?;
+        let records = idle.gather(idle.agree(record)?)?.into_iter().flatten().collect();
+        idle.agree(folder.as_mut().map(|folder| folder.add(records)).transpose())?;
+        done += batch.len();
+        if let Some(progress) = &mut progress {
+            progress.advance(weight(&plan, batch), &format!("{done} of {total} points done"));
+        }
+    }
+    drop(progress);
+    if let Some(folder) = folder {
+        eprintln!("wrote {total} runs to {}", folder.table().display());
+    }
+    Ok(())
+}

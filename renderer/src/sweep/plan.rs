@@ -1,0 +1,167 @@
+//! A sweep's points, all checked before the first is measured.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use framecast::internal::partition::Partition;
+use framecast::internal::profile_file::ProfileFile;
+use framecast::{Image, Scheme};
+use sha2::{Digest, Sha256};
+
+use super::file::{Mode, Parsed, Render, Stall, SweepFile};
+use super::stalls::Source;
+use crate::scene::Style;
+use crate::volume::{RawOptions, Volume};
+
+const MOST_POINTS: usize = 100_000;
+
+/// One run.
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    /// Its place in the sweep, which also seeds its draws.
+    pub index: usize,
+    pub image: Image,
+    /// The size that the volume is rescaled to.
+    pub size: Option<[u32; 3]>,
+    pub ranks: u32,
+    pub scheme: Scheme,
+    /// Which of the stalls' sources it uses.
+    pub source: usize,
+}
+
+/// What the ranks do before they composite.
+pub enum Work {
+    Render(Render, Volume, Style),
+    Stall(Stall, Vec<Source>),
+}
+
+/// A sweep that can run.
+pub struct Plan {
+    pub file: SweepFile,
+    pub work: Work,
+    pub points: Vec<Point>,
+    /// Differs between any two sweeps whose points must not be mixed.
+    pub fingerprint: String,
+}
+
+fn render_work(file: &SweepFile, render: &Render, folder: &Path) -> Result<Work> {
+    ensure!(file.testbed.is_none(), "[testbed] can scale only stalls; remove it to really render");
+    let volume = Volume::open(&folder.join(&render.volume), &RawOptions::default())?;
+    let style = Style {
+        transfer: render.transfer.clone().map_or_else(|| "default".parse(), |t| Ok(t.0))?,
+        zoom: render.zoom.unwrap_or(1.0),
+        step: render.step.unwrap_or(1.0),
+        pixel: file.pixel(),
+    };
+    Ok(Work::Render(render.clone(), volume, style))
+}
+
+fn stall_work(stall: &Stall, folder: &Path) -> Result<Work> {
+    let profiles = stall.profiles.iter().map(|path| ProfileFile::open(&folder.join(path)));
+    let mut sources =
+        profiles.map(|file| Ok(Source::Profile(file?))).collect::<Result<Vec<_>>>()?;
+    sources.extend(stall.render_ms.iter().map(|load| Source::Load(load.0.clone())));
+    ensure!(!sources.is_empty(), "[stall] has no times; give profiles or render_ms");
+    ensure!(
+        stall.render_ms.is_empty() || matches!(stall.mode, Mode::Histogram | Mode::Generated),
+        "the mode {} needs each brick's own times; give profiles in place of render_ms",
+        stall.mode.name()
+    );
+    Ok(Work::Stall(stall.clone(), sources))
+}
+
+/// The listed values, or `default` alone.
+fn or_default<T, U>(listed: &[Parsed<T>], value: impl Fn(&T) -> U, default: U) -> Vec<U> {
+    match listed {
+        [] => vec![default],
+        _ => listed.iter().map(|item| value(&item.0)).collect(),
+    }
+}
+
+fn points(file: &SweepFile, sources: usize) -> Result<Vec<Point>> {
+    let sizes = or_default(&file.volumes, |size| Some(size.0), None);
+    let schemes = or_default(&file.schemes, |scheme| *scheme, Scheme::default());
+    let nodes = &file.nodes.0.0;
+    // Images change fastest and the volume slowest, so that bricks are loaded as seldom as can be.
+    let lengths = [file.images.len(), schemes.len(), nodes.len(), sizes.len(), sources];
+    let count = lengths.into_iter().fold(1, usize::saturating_mul);
+    ensure!(count > 0, "images is empty; list at least one, as in [\"1024x1024\"]");
+    ensure!(
+        count <= MOST_POINTS,
+        "it has {count} points, and the limit is {MOST_POINTS}; split it"
+    );
+    let point = |index: usize| {
+        let mut rest = index;
+        let [image, scheme, ranks, size, source] = lengths.map(|length| {
+            let digit = rest % length;
+            rest /= length;
+            digit
+        });
+        Point {
+            index,
+            image: file.images[image].0,
+            size: sizes[size],
+            ranks: nodes[ranks],
+            scheme: schemes[scheme],
+            source,
+        }
+    };
+    Ok((0..count).map(point).collect())
+}
+
+impl Plan {
+    /// Reads the sweep in `path`, whose own paths start from its folder.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (file, canonical) = SweepFile::open(path)?;
+        Self::new(file, &canonical, &path.with_file_name(""))
+            .with_context(|| path.display().to_string())
+    }
+
+    fn new(file: SweepFile, canonical: &str, folder: &Path) -> Result<Self> {
+        let work = match (&file.render, &file.stall) {
+            (Some(render), None) => render_work(&file, render, folder)?,
+            (None, Some(stall)) => stall_work(stall, folder)?,
+            _ => bail!("it needs either a [render] or a [stall] table, and not both"),
+        };
+        let mut hash = Sha256::new_with_prefix(canonical);
+        let sources = match &work {
+            Work::Render(_, volume, _) => {
+                hash.update(volume.stamp()?);
+                1
+            }
+            Work::Stall(_, sources) => {
+                for profile in sources.iter().filter_map(Source::profile) {
+                    hash.update(serde_json::to_vec(profile)?);
+                }
+                sources.len()
+            }
+        };
+        let plan = Self {
+            points: points(&file, sources)?,
+            file,
+            work,
+            fingerprint: format!("{:x}", hash.finalize()),
+        };
+        plan.points.iter().try_for_each(|point| plan.check(point))?;
+        Ok(plan)
+    }
+
+    fn check(&self, point: &Point) -> Result<()> {
+        if self.file.testbed.is_none() {
+            crate::picture::check_size(point.image)?;
+        }
+        let grid = match &self.work {
+            Work::Render(_, volume, style) => {
+                let grid = volume.grid.resized(point.size.unwrap_or(volume.grid.size));
+                style.check(&grid).map(|()| grid)?
+            }
+            Work::Stall(stall, sources) => {
+                let source = &sources[point.source];
+                source.load(stall, point, &self.file)?;
+                source.grid(point)
+            }
+        };
+        Partition::new(grid.size, point.ranks)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! The times for which ranks sleep in place of rendering.
+
+use anyhow::{Result, ensure};
+use framecast::Load;
+use framecast::internal::frames::{self, longest, mean};
+use framecast::internal::histogram::{BINS, Histogram, bell_weights};
+use framecast::internal::partition::Brick;
+use framecast::internal::profile_file::ProfileFile;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use super::file::{Mode, Stall, SweepFile};
+use super::plan::Point;
+use crate::scene::Grid;
+
+/// Where stalls come from.
+pub enum Source {
+    /// Measured times, taken to grow with the pixels and with the volume's side, as samples do.
+    Profile(ProfileFile),
+    /// Times that are stated outright, for every point.
+    Load(Load),
+}
+
+/// One point's load.
+pub struct Stalls {
+    /// What the times are drawn from, or what they sum up to.
+    pub histogram: Histogram,
+    /// The factor on the source's times that the file's `scale` gave.
+    pub scale: f64,
+    /// By frame and rank, unless they are to be drawn.
+    fixed: Option<Vec<Vec<f64>>>,
+    random: ChaCha8Rng,
+}
+
+impl Source {
+    pub fn profile(&self) -> Option<&ProfileFile> {
+        match self {
+            Self::Profile(profile) => Some(profile),
+            Self::Load(_) => None,
+        }
+    }
+
+    /// The volume whose bricks give the visibility order.
+    pub fn grid(&self, point: &Point) -> Grid {
+        let subject = self.profile().map(|profile| &profile.subject);
+        let (size, spacing) = subject.map_or(([256; 3], [1.0; 3]), |s| (s.volume_size, s.spacing));
+        Grid { size, spacing }.resized(point.size.unwrap_or(size))
+    }
+
+    /// The load at `point`. It is the same on every rank, and after a restart.
+    pub fn load(&self, stall: &Stall, point: &Point, file: &SweepFile) -> Result<Stalls> {
+        let mut random = ChaCha8Rng::seed_from_u64(file.seed);
+        random.set_stream(point.index as u64);
+        let [low, high] = stall.scale.as_ref().map_or([1.0; 2], |scale| scale.0.0);
+        let scale = low * (high / low).powf(random.random());
+        let (mut histogram, mut fixed) = match self {
+            Self::Load(load) => (frames::histogram(load).scaled(scale)?, None),
+            Self::Profile(profile) => {
+                let times = scaled_times(profile, point, scale)?;
+                (Histogram::from_samples(&times.concat())?, Some(times))
+            }
+        };
+        let by_rank = |times: &[Vec<f64>], sum_up: fn(&[f64]) -> f64| {
+            let own = |rank: usize| sum_up(&times.iter().map(|f| f[rank]).collect::<Vec<_>>());
+            vec![(0..point.ranks as usize).map(own).collect(); file.frames() as usize]
+        };
+        fixed = match (stall.mode, fixed) {
+            (Mode::Mean, Some(times)) => Some(by_rank(&times, mean)),
+            (Mode::Max, Some(times)) => Some(by_rank(&times, longest)),
+            (Mode::Replay, Some(times)) => {
+                let (asked, held) = (file.frames() as usize, times.len());
+                ensure!(asked == held, "a replay needs the profile's frames; set frames = {held}");
+                Some(times)
+            }
+            _ => None,
+        };
+        if let Some(times) = &fixed {
+            histogram = Histogram::from_samples(&times.concat())?;
+        } else if stall.mode == Mode::Generated {
+            let weights =
+                bell_weights(BINS as f64 / 2.0).map(|w| w * random.random_range(0.7..1.3));
+            histogram = Histogram::from_weights(histogram.min_ms(), histogram.max_ms(), weights)?;
+        }
+        Ok(Stalls { histogram, scale, fixed, random })
+    }
+}
+
+fn scaled_times(profile: &ProfileFile, point: &Point, scale: f64) -> Result<Vec<Vec<f64>>> {
+    let profiled = profile.subject.volume_size;
+    let voxels = |size: [u32; 3]| Brick::whole(size).voxels() as f64;
+    let factor = scale * point.image.pixels() as f64 / profile.image()?.pixels() as f64
+        * (voxels(point.size.unwrap_or(profiled)) / voxels(profiled)).cbrt();
+    let frames = profile.render_ms(point.ranks)?.iter();
+    Ok(frames.map(|frame| frame.iter().map(|ms| ms * factor).collect()).collect())
+}
+
+impl Stalls {
+    /// The milliseconds of each frame and rank.
+    pub fn times(&mut self, frames: u32, ranks: u32) -> Vec<Vec<f64>> {
+        let draw = |frame: u32| draw_frame(&self.histogram, &mut self.random, frame, frames, ranks);
+        self.fixed.clone().unwrap_or_else(|| (0..frames).map(draw).collect())
+    }
+}
+
+/// Draws one time for each rank, stratified on the slowest, which is what sets a frame's time.
+///
+/// Frame f of n takes the mean of the f-th n-th of the slowest time's distribution, so that a
+/// dozen frames have the mean of endless ones. The other ranks are drawn below the slowest.
+fn draw_frame(
+    histogram: &Histogram,
+    random: &mut ChaCha8Rng,
+    frame: u32,
+    frames: u32,
+    ranks: u32,
+) -> Vec<f64> {
+    const SAMPLES: u32 = 256;
+    let share = |within: f64| (f64::from(frame) + within) / f64::from(frames);
+    let middles = (0..SAMPLES).map(|sample| (f64::from(sample) + 0.5) / f64::from(SAMPLES));
+    let stratum: Vec<f64> = middles.map(|m| histogram.max_quantile_ms(ranks, share(m))).collect();
+    let slowest = mean(&stratum);
+    let top = share(random.random()).powf(1.0 / f64::from(ranks));
+    let other = |_| histogram.quantile_ms(top * random.random::<f64>()).min(slowest);
+    let mut times: Vec<f64> = (0..ranks).map(other).collect();
+    times[random.random_range(0..ranks) as usize] = slowest;
+    times
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn twelve_stratified_frames_have_the_slowest_time_of_endless_ones() {
+        // The greatest of n uniform draws from 0 to 100 has the mean 100 n / (n + 1).
+        let uniform = Histogram::from_weights(0.0, 100.0, [1.0; BINS]).unwrap();
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for ranks in [1, 2, 7, 33] {
+            let frame = |frame| longest(&draw_frame(&uniform, &mut random, frame, 12, ranks));
+            let slowest = mean(&(0..12).map(frame).collect::<Vec<_>>());
+            let expected = 100.0 * f64::from(ranks) / f64::from(ranks + 1);
+            assert!((slowest - expected).abs() < 0.02, "{ranks} ranks: {slowest}");
+        }
+    }
+
+    #[test]
+    fn all_ranks_draws_together_follow_the_histogram() {
+        let weights = [5.0, 1.0, 0.0, 0.0, 2.0, 0.0, 0.0, 1.0, 0.0, 1.0];
+        let histogram = Histogram::from_weights(10.0, 110.0, weights).unwrap();
+        let mut random = ChaCha8Rng::seed_from_u64(2);
+        let frames = (0..1000).flat_map(|f| draw_frame(&histogram, &mut random, f, 1000, 8));
+        let mut shares = [0.0; BINS];
+        frames.for_each(|ms| shares[(ms / 10.0) as usize - 1] += 1.0 / 8000.0);
+        for (share, weight) in shares.iter().zip(weights) {
+            assert!(f64::abs(share - weight / 10.0) < 0.015, "{shares:?}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The only place that calls MPI.
+
+use anyhow::{Context, Result};
+use mpi::request::{LocalScope, RequestCollection};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, Destination, Source};
+
+/// MPI itself, which is finalised when this is dropped.
+pub struct Runtime {
+    _universe: mpi::environment::Universe,
+}
+
+/// All ranks of the job.
+pub struct Comm(SimpleCommunicator);
+
+pub fn start() -> Result<(Runtime, Comm)> {
+    // Vulkan drivers start threads, but only this one calls MPI.
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled)
+        .context("MPI was started twice")?;
+    let world = Comm(universe.world());
+    Ok((Runtime { _universe: universe }, world))
+}
+
+/// The name and version of the MPI library, if there is one.
+pub fn library() -> Option<String> {
+    let text = mpi::environment::library_version().unwrap_or_default();
+    text.split([',', '\n', '\0']).next().map(str::to_owned)
+}
+
+/// Ends every rank of the job.
+pub fn abort() -> ! {
+    SimpleCommunicator::world().abort(1)
+}
+
+impl Comm {
+    pub fn rank(&self) -> u32 {
+        self.0.rank() as u32
+    }
+
+    pub fn size(&self) -> u32 {
+        self.0.size() as u32
+    }
+
+    /// The next message with this tag from `rank`, of any length, if one has come.
+    pub fn try_receive(&self, rank: u32, tag: i32) -> Option<Vec<u8>> {
+        let source = self.0.process_at_rank(rank as i32);
+        let probed = source.immediate_matched_probe_with_tag(tag)?;
+        Some(mpi::point_to_point::MatchedReceiveVec::matched_receive_vec(probed).0)
+    }
+
+    /// Runs `work`, which must see all its requests through.
+    pub fn with_requests<'a, R>(&self, work: impl FnOnce(Requests<'a, '_>) -> R) -> R {
+        mpi::request::multiple_scope(0, |scope, collection| {
+            work(Requests { comm: &self.0, scope, collection })
+        })
+    }
+}
+
+/// Messages under way. Each is known by its index, in the order of posting.
+pub struct Requests<'a, 's> {
+    comm: &'s SimpleCommunicator,
+    scope: &'s LocalScope<'a>,
+    collection: &'s mut RequestCollection<'a, [u8]>,
+}
+
+impl<'a> Requests<'a, '_> {
+    pub fn send(&mut self, rank: u32, tag: i32, bytes: &'a [u8]) -> usize {
+        let peer = self.comm.process_at_rank(rank as i32);
+        self.collection.add(peer.immediate_send_with_tag(self.scope, bytes, tag))
+    }
+
+    pub fn receive(&mut self, rank: u32, tag: i32, bytes: &'a mut [u8]) -> usize {
+        let peer = self.comm.process_at_rank(rank as i32);
+        self.collection.add(peer.immediate_receive_into_with_tag(self.scope, bytes, tag))
+    }
+
+    /// The requests that have just finished, with their buffers. At least one must be under way.
+    pub fn test(&mut self) -> Vec<(usize, &'a [u8])> {
+        let mut finished = Vec::new();
+        self.collection.test_some(&mut finished);
+        finished.into_iter().map(|(index, _, bytes)| (index, bytes)).collect()
+    }
+}
