@@ -22,6 +22,8 @@ use crate::timeline::{Phase, Timeline};
 const NOTICE: Duration = Duration::from_millis(8);
 /// A testbed's rank that wakes later than this was kept from a core, and the frame is run again.
 const MOST_LATENESS: Duration = Duration::from_millis(3);
+/// Ranks that wake together queue for the cores, and each may add this much.
+const QUEUEING: Duration = Duration::from_micros(250);
 const MOST_ATTEMPTS: u32 = 4;
 
 /// What a rank does in place of, or as, its rendering.
@@ -119,7 +121,7 @@ impl Runner<'_> {
         Ok(Report {
             phases_ms: phases_ms.map(|ms| rounded(ms / stretch)),
             active_pixels: active.unwrap_or(0.0) * finished.pixels.len() as f64,
-            was_late: self.shares_clock && lateness > MOST_LATENESS,
+            was_late: self.shares_clock && lateness > MOST_LATENESS + QUEUEING * self.team.size(),
         })
     }
 
