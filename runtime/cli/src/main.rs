@@ -1,2 +1,48 @@
-//! x
-fn main() {}
+//! `framecast`: predicts a cluster's frame time.
+
+mod answer;
+mod check;
+mod flags;
+mod info;
+mod output;
+mod predict;
+
+use std::io::{BufWriter, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Predicts how fast a GPU cluster will render a volume, from measurements on one machine.
+#[derive(Parser)]
+#[command(name = "framecast", version)]
+enum Command {
+    /// Predict frame times from flags, a profile or a table of queries
+    #[command(after_help = "Examples:
+  framecast predict --image 3840x2160 --nodes 16 --render-ms 20:35:60
+  framecast predict --profile head.json --nodes 1..32
+  framecast predict queries.csv --format csv")]
+    Predict(predict::Predict),
+    /// Score a model against measured runs
+    #[command(after_help = "Example:\n  framecast check runs/runs.csv --model site.onnx")]
+    Check(check::Check),
+    /// Show what a model was trained on, and how well it did
+    #[command(after_help = "Example:\n  framecast info site.onnx")]
+    Info(info::Info),
+}
+
+fn main() -> ExitCode {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let done = match Command::parse() {
+        Command::Predict(predict) => predict.run(&mut out),
+        Command::Check(check) => check.run(&mut out),
+        Command::Info(info) => info.run(&mut out),
+    };
+    let Err(error) = done.and_then(|()| Ok(out.flush()?)) else {
+        return ExitCode::SUCCESS;
+    };
+    if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    output::note(format_args!("error: {error:#}"));
+    ExitCode::from(if error.is::<flags::Usage>() { 2 } else { 1 })
+}

@@ -1,0 +1,155 @@
+//! A prediction as it is shown.
+
+use std::time::Duration;
+
+use framecast::internal::table::{COLUMNS, Cell, Row};
+use framecast::internal::{Setup, lists, time::millis};
+use framecast::{Prediction, Query};
+
+use crate::output::{Record, Value, note};
+
+/// A query with the row that it came from, if any, and its prediction.
+pub struct Answer {
+    pub row: Row,
+    pub query: Query,
+    pub prediction: Prediction,
+}
+
+/// A cell that passes through. Under a known column, CSV's text is the number or flag that it was read as.
+fn passed(row: &Row, key: &str, cell: &Cell) -> Value {
+    let known = COLUMNS.into_iter().find(|column| *column == key);
+    let typed = known.and_then(|column| match column {
+        "sparse" | "gather" => row.flag(column).ok()?.map(|flag| flag.to_string()),
+        "renderer" => None,
+        _ => Some(row.number(column).ok()?.map_or("null".to_owned(), |number| number.to_string())),
+    });
+    match cell {
+        Cell::Json(source) => Value::Json(source.clone()),
+        Cell::Text(text) => typed.map_or_else(|| Value::Text(text.clone()), Value::Json),
+    }
+}
+
+impl Answer {
+    /// What the flags, the profile or the model gave for cells that the row lacks.
+    fn filled(&self) -> Vec<(&'static str, Value)> {
+        let (image, load, setup) = (self.query.image(), self.query.load(), Setup::of(&self.query));
+        let whole = |number: u32| Value::Json(number.to_string());
+        let mut cells = vec![
+            ("width", whole(image.width())),
+            ("height", whole(image.height())),
+            ("nodes", whole(self.query.nodes())),
+        ];
+        cells.extend(setup.scheme.map(|scheme| ("scheme", Value::Text(scheme.to_string()))));
+        let numbers = [("latency_us", setup.latency_us), ("link_gbps", setup.link_gbps)];
+        cells.extend(
+            numbers.into_iter().filter_map(|(name, number)| Some((name, Value::number(number?)))),
+        );
+        if self.row.text("render_mean_ms").is_none() {
+            let times = [
+                ("render_min_ms", load.min()),
+                ("render_mean_ms", load.mean()),
+                ("render_max_ms", load.max()),
+            ];
+            cells.extend(times.map(|(name, time)| (name, Value::number(millis(time)))));
+        }
+        cells.retain(|(name, _)| self.row.text(name).is_none());
+        cells
+    }
+
+    /// The row's own cells, those that were filled in, and the prediction.
+    pub fn record(&self) -> Record {
+        let p = &self.prediction;
+        let ms = |time: Duration| Value::Json(millis(time).to_string());
+        let results = [
+            ("predicted_ms", ms(p.mean())),
+            ("render_ms", ms(p.render())),
+            ("composite_ms", ms(p.composite())),
+            ("p95_ms", ms(p.p95())),
+            ("low_ms", ms(p.low())),
+            ("high_ms", ms(p.high())),
+            ("bottleneck", Value::Text(p.bottleneck().to_string())),
+            ("basis", Value::Text(p.basis().to_string())),
+            ("warnings", Value::List(p.warnings().iter().map(ToString::to_string).collect())),
+        ];
+        let mut added: Vec<(&str, Value)> = self.filled().into_iter().chain(results).collect();
+        let mut record = Record::new();
+        for (index, (column, cell)) in self.row.columns.iter().zip(&self.row.cells).enumerate() {
+            let replaced =
+                added.iter().position(|(name, _)| *name == column.key).map(|at| added.remove(at));
+            record.push(match replaced {
+                Some((name, value)) => (name.to_owned(), value),
+                None if COLUMNS.contains(&column.key.as_str()) => {
+                    (column.key.clone(), passed(&self.row, &column.key, cell))
+                }
+                None if column.key.is_empty() => {
+                    (format!("column{}", index + 1), passed(&self.row, "", cell))
+                }
+                None => (column.name.clone(), passed(&self.row, "", cell)),
+            });
+        }
+        record.extend(added.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        record
+    }
+}
+
+/// Three or four digits: no more than a prediction can have.
+fn short(value: f64) -> String {
+    format!("{value:.*}", if value < 9.995 { 2 } else { usize::from(value < 999.95) })
+}
+
+/// A header, and a line for each answer.
+pub fn table(answers: &[Answer]) -> Vec<Vec<String>> {
+    let header = [
+        "image",
+        "nodes",
+        "frame ms",
+        "low",
+        "high",
+        "fps",
+        "render ms",
+        "composite ms",
+        "p95 ms",
+        "bottleneck",
+    ];
+    let line = |Answer { query, prediction: p, .. }: &Answer| {
+        let [mean, low, high, render, composite, p95] =
+            [p.mean(), p.low(), p.high(), p.render(), p.composite(), p.p95()].map(millis);
+        let numbers = [mean, low, high, 1e3 / mean, render, composite, p95].map(short);
+        let doubt = if p.warnings().is_empty() { "" } else { " (warning)" };
+        let (size, cause) = (
+            [query.image().to_string(), query.nodes().to_string()],
+            format!("{}{doubt}", p.bottleneck()),
+        );
+        size.into_iter().chain(numbers).chain([cause]).collect()
+    };
+    std::iter::once(header.map(String::from).to_vec()).chain(answers.iter().map(line)).collect()
+}
+
+/// Prints the first warning about each input, with the lines or node counts that have one like it.
+pub fn print_warnings(answers: &[Answer]) {
+    let mut kinds: Vec<(&str, String, Vec<u32>)> = Vec::new();
+    let has_lines = answers.iter().any(|answer| answer.row.line > 0);
+    for answer in answers {
+        let place = if has_lines { answer.row.line as u32 } else { answer.query.nodes() };
+        for warning in answer.prediction.warnings() {
+            let kind = match warning {
+                framecast::Warning::OutsideRange { input, .. } => input,
+                _ => "",
+            };
+            match kinds.iter_mut().find(|(other, ..)| *other == kind) {
+                Some((.., places)) => places.push(place),
+                None => kinds.push((kind, warning.to_string(), vec![place])),
+            }
+        }
+    }
+    for (_, text, places) in kinds {
+        let noun = if has_lines { "line" } else { "node count" };
+        let others = lists::show_counts(&places[1..]);
+        let others = match others.len() {
+            0 => String::new(),
+            1..=60 => format!(" (likewise {others})"),
+            _ => format!(" (likewise {} more)", places.len() - 1),
+        };
+        note(format_args!("warning: {noun} {}{others}: {text}", places[0]));
+    }
+}

@@ -1,0 +1,156 @@
+//! The flags that stand in for a table's absent cells.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use framecast::internal::table::{Defaults, Row, Table, resembled_column};
+use framecast::internal::{Setup, card::Card, lists};
+use framecast::{Image, Load, Network, PixelFormat, Predictor, Profile, Query, Scheme};
+
+use crate::output::note;
+
+/// Flags that do not go together.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub &'static str);
+
+/// A brick shrinks as nodes are added, so its time cannot serve for two counts.
+pub const ONE_LOAD_ONE_COUNT: Usage = Usage(
+    "--render-ms is the time for one node's brick, which holds for one node count only; \
+     for several, use --profile, or a table with each count's times",
+);
+
+/// Loads a shipped model by its name, or else a file.
+pub fn open_model(model: Option<&Path>) -> Result<Predictor> {
+    Ok(match model {
+        None => Predictor::embedded()?,
+        Some(name) if name == Path::new("thesis") => Predictor::thesis()?,
+        Some(name) if name.extension().is_none() && !name.exists() => {
+            anyhow::bail!(
+                "there is no model {name:?}; give thesis, or an ONNX file from `framecast-train fit`"
+            )
+        }
+        Some(path) => Predictor::open(path)?,
+    })
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The image's size
+    #[arg(long, value_name = "WxH")]
+    pub image: Option<Image>,
+    /// Node counts: 16, 1..64 (which includes 64) or 4,8,16
+    #[arg(long, value_name = "LIST", value_parser = lists::node_counts)]
+    pub nodes: Option<std::vec::Vec<u32>>,
+    /// One node's time for its own brick at this node count: min:mean:max, or a mean alone
+    #[arg(long, value_name = "MS")]
+    pub render_ms: Option<Load>,
+    /// Render times from `framecast-render profile`
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+    /// thesis, or an ONNX file from `framecast-train fit` [default: thesis]
+    #[arg(long)]
+    pub model: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The cluster (the model's own by default; any other is refused)")]
+struct ClusterFlags {
+    /// A latency and a rate, as in 25us,16Gb/s
+    #[arg(long)]
+    network: Option<Network>,
+    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
+    #[arg(long)]
+    scheme: Option<Scheme>,
+    /// rgba8, rgba16f or rgba32f
+    #[arg(long, value_name = "FORMAT")]
+    pixel: Option<PixelFormat>,
+    /// Empty pixels are neither sent nor blended
+    #[arg(long)]
+    sparse: bool,
+    /// The image stays in parts on the ranks
+    #[arg(long)]
+    no_gather: bool,
+    /// Ranks that share a node's link
+    #[arg(long, value_name = "RANKS", value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    ranks_per_node: Option<u32>,
+    /// GPUs of each rank
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    gpus: Option<u32>,
+}
+
+impl Flags {
+    /// What the flags and the profile give to a row. It has the node count if there is just one.
+    pub fn defaults(&self, predictor: &Predictor) -> Result<Defaults> {
+        let cluster = &self.cluster;
+        let setup = Setup {
+            scheme: cluster.scheme,
+            pixel_bytes: cluster.pixel.map(PixelFormat::bytes),
+            sparse: cluster.sparse.then_some(true),
+            gather: cluster.no_gather.then_some(false),
+            ranks_per_node: cluster.ranks_per_node,
+            // A profile is looked up by ranks times GPUs, so this default is needed here already.
+            gpus: cluster.gpus.or(Some(Card::of(predictor).cluster.gpus)),
+            ..Setup::default()
+        };
+        let profile = self.profile.as_ref().map(Profile::open).transpose()?;
+        if let Some(profile) = profile.as_ref().filter(|profile| profile.is_software_device()) {
+            note(format_args!(
+                "warning: the profile is of {}, a software device, so it says nothing about a GPU; \
+                 profile on the GPU that the cluster will have",
+                profile.device().escape_debug()
+            ));
+        }
+        Ok(Defaults {
+            image: self.image,
+            nodes: self.nodes.as_ref().filter(|counts| counts.len() == 1).map(|counts| counts[0]),
+            load: self.render_ms.clone(),
+            setup: cluster.network.map_or(setup, |network| setup.with_network(network)),
+            profile,
+        })
+    }
+
+    /// Reads every row of a table with `read`, whose query the model must be able to answer.
+    pub fn read_table<T>(
+        &self,
+        path: &Path,
+        predictor: &Predictor,
+        defaults: &Defaults,
+        read: impl Fn(&Row, &Defaults) -> framecast::Result<(Query, T)>,
+    ) -> Result<Vec<(Row, Query, T)>> {
+        if self.nodes.is_some() && defaults.nodes.is_none() {
+            return Err(
+                Usage("with a table, --nodes fills absent cells, so it takes one count").into()
+            );
+        }
+        let (table, cluster) = (Table::open(path)?, Card::of(predictor).cluster);
+        let (mut seen, mut counts_of_flag) = (HashSet::new(), HashSet::new());
+        let rows = table.read(|row| {
+            for column in row.columns.iter() {
+                if !seen.contains(&column.key)
+                    && seen.insert(column.key.clone())
+                    && let Some(meant) =
+                        resembled_column(&column.key).filter(|meant| row.text(meant).is_none())
+                {
+                    let (file, name) = (table.name(), &column.name);
+                    note(format_args!(
+                        "warning: {file}: column {name:?} is not used; did you mean {meant:?}?"
+                    ));
+                }
+            }
+            let (query, rest) = read(&row, defaults)?;
+            cluster.admit(&Setup::of(&query))?;
+            if self.render_ms.is_some() && row.load()?.is_none() {
+                counts_of_flag.insert(query.nodes());
+            }
+            Ok((row, query, rest))
+        })?;
+        if counts_of_flag.len() > 1 {
+            return Err(ONE_LOAD_ONE_COUNT.into());
+        }
+        Ok(rows)
+    }
+}

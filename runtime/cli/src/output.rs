@@ -1,0 +1,140 @@
+//! Rows as a table for people, as CSV, or as JSON Lines.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::io::Write;
+
+use anyhow::Result;
+use comfy_table::{CellAlignment, presets};
+use framecast::internal::time::rounded;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Table,
+    /// With a header
+    Csv,
+    /// One object a line
+    Json,
+}
+
+/// One cell of a result.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Text(String),
+    /// The source of a JSON number, or of any other value that passes through.
+    Json(String),
+    List(Vec<String>),
+}
+
+/// Cells by their columns' names, in order.
+pub type Record = Vec<(String, Value)>;
+
+impl Value {
+    pub fn number(value: impl Into<Option<f64>>) -> Self {
+        Self::Json(serde_json::Value::from(value.into().map(rounded)).to_string())
+    }
+
+    fn json(&self) -> serde_json::Result<Cow<'_, str>> {
+        match self {
+            Self::Json(source) => Ok(source.into()),
+            Self::Text(text) => serde_json::to_string(text).map(Cow::from),
+            Self::List(items) => serde_json::to_string(items).map(Cow::from),
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Json(source) if source == "null" => "".into(),
+            Self::Text(text) | Self::Json(text) => text.into(),
+            Self::List(items) => items.join("; ").into(),
+        }
+    }
+}
+
+/// Prints to stderr, and carries on if nobody reads it.
+pub fn note(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// `text` with an apostrophe before it, if a spreadsheet would run it as a formula.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
+    match is_formula && !text.trim().parse().is_ok_and(f64::is_finite) {
+        true => format!("'{text}").into(),
+        false => text.into(),
+    }
+}
+
+pub fn write_json(out: &mut impl Write, records: impl Iterator<Item = Record>) -> Result<()> {
+    for record in records {
+        let entry = |(name, value): &(String, Value)| {
+            Ok(format!("{}:{}", serde_json::to_string(name)?, value.json()?))
+        };
+        let entries = record.iter().map(entry).collect::<Result<Vec<String>>>()?;
+        writeln!(out, "{{{}}}", entries.join(","))?;
+    }
+    Ok(())
+}
+
+/// Rows from JSON Lines may differ in their keys, so `records` is gone through twice.
+pub fn write_csv(
+    out: &mut impl Write,
+    records: impl Iterator<Item = Record> + Clone,
+) -> Result<()> {
+    let (mut header, mut places) = (Vec::new(), HashMap::new());
+    for (name, _) in records.clone().flatten() {
+        places.entry(name).or_insert_with_key(|name| {
+            header.push(inert(name).into_owned());
+            header.len() - 1
+        });
+    }
+    let mut csv = csv::Writer::from_writer(out);
+    let mut write = |cells: &[String]| {
+        csv.write_record(cells).map_err(|error| match error.into_kind() {
+            // A closed pipe must be seen as one.
+            csv::ErrorKind::Io(error) => error,
+            other => std::io::Error::other(format!("{other:?}")),
+        })
+    };
+    write(&header)?;
+    for record in records {
+        let mut cells = vec![String::new(); header.len()];
+        for (name, value) in &record {
+            cells[places[name]] = inert(&value.text()).into_owned();
+        }
+        write(&cells)?;
+    }
+    Ok(csv.flush()?)
+}
+
+/// Prints columns of text, those that hold numbers flush right. The first row may be a header.
+pub fn write_table(out: &mut impl Write, rows: &[Vec<String>]) -> Result<()> {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(presets::NOTHING);
+    // A cell must not be able to send commands to the terminal.
+    table.add_rows(
+        rows.iter().map(|row| row.iter().map(|cell| cell.replace(char::is_control, " "))),
+    );
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if rows.iter().skip(1).all(|row| row[index].parse::<f64>().is_ok()) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    Ok(writeln!(out, "{}", table.trim_fmt())?)
+}
+
+/// Prints one record. As a table it has a line for each cell.
+pub fn write_record(out: &mut impl Write, format: Format, record: Record) -> Result<()> {
+    match format {
+        Format::Json => write_json(out, std::iter::once(record)),
+        Format::Csv => write_csv(out, std::iter::once(record)),
+        Format::Table => {
+            let line = |(name, value): (String, Value)| vec![name, value.text().into_owned()];
+            write_table(out, &record.into_iter().map(line).collect::<Vec<_>>())
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! From runs to a model file that says how good it is.
+
+use anyhow::{Result, ensure};
+use framecast::internal::Engine;
+use framecast::internal::card::Card;
+use framecast::internal::score::Score;
+use framecast::internal::table::Run;
+use framecast::internal::time::millis;
+use framecast::{Predictor, Query};
+use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
+
+use crate::data::{self, Data};
+use crate::onnx;
+use crate::scaling::Scaling;
+use crate::train::{STARTS, Settings, train};
+
+/// A finished fit.
+pub struct Fit {
+    /// The ONNX file.
+    pub bytes: Vec<u8>,
+    /// What it says about itself.
+    pub card: Card,
+    /// The errors on the held-out runs.
+    pub score: Score,
+    /// Those of "the frame takes as long as its slowest render".
+    pub baseline: Score,
+}
+
+fn frames_ms(runs: &[Run]) -> Vec<f64> {
+    runs.iter().map(|run| run.frame_ms).collect()
+}
+
+/// The percentage that a new run's error stays within nine times in ten (split conformal).
+fn interval_percent(predicted: &[f64], measured: &[f64]) -> f64 {
+    let errors = predicted.iter().zip(measured).map(|(p, m)| 100.0 * (m - p).abs() / p);
+    let mut errors: Vec<f64> = errors.collect();
+    errors.sort_by(f64::total_cmp);
+    errors[(9 * (errors.len() + 1)).div_ceil(10).min(errors.len()) - 1]
+}
+
+/// Trains on four fifths of the runs, and scores the exported file on the rest.
+pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut runs = data.runs.clone();
+    runs.shuffle(&mut random);
+    let (held_out, fitted) = runs.split_at(runs.len() / 5);
+    let rows = data::inputs(fitted);
+    let scaling = Scaling::fit(&rows, (data.cluster.wire_ns() / 1e6) as f32)?;
+    let model = train(&rows, &frames_ms(fitted), scaling, settings, &mut random)?;
+
+    let Settings { steps, l2 } = settings;
+    let mut card = Card {
+        cluster: data.cluster,
+        ranges: data::ranges(&data::inputs(&runs)),
+        origin: data.origin.clone(),
+        data_sha256: data.sha256.clone(),
+        training: format!(
+            "RMSProp, best of {STARTS} starts of {steps} steps, L2 {l2:e}, seed {seed}"
+        ),
+        fitted_rows: fitted.len() as u32,
+        held_out_rows: held_out.len() as u32,
+        held_out_mape_percent: 0.0,
+        held_out_r2: 0.0,
+        interval_percent: 0.0,
+    };
+    // The figures are those of the file as users will run it.
+    let draft = onnx::export(&model, &card);
+    let by_tract = Engine::load("the new model", &draft)?.run(&rows)?;
+    let agrees = |(tract, burn): (&f64, f64)| (tract - burn).abs() <= 1e-3 * burn.abs().max(1.0);
+    ensure!(
+        by_tract.iter().zip(model.run(&rows)?).all(agrees),
+        "the exported file does not predict what was trained; look for runs with absurd times"
+    );
+    let queries: Vec<Query> = held_out.iter().map(|run| run.query.clone()).collect();
+    let answers = Predictor::from_bytes("the new model", &draft)?.predict_batch(&queries)?;
+    let predicted: Vec<f64> = answers.iter().map(|answer| millis(answer.mean())).collect();
+    let slowest: Vec<f64> = answers.iter().map(|answer| millis(answer.render())).collect();
+    let measured = frames_ms(held_out);
+    let score = Score::new(&predicted, &measured);
+    card.held_out_mape_percent = score.mape_percent;
+    card.held_out_r2 = score.r2.unwrap_or(0.0);
+    card.interval_percent = interval_percent(&predicted, &measured);
+    Ok(Fit {
+        bytes: onnx::export(&model, &card),
+        card,
+        score,
+        baseline: Score::new(&slowest, &measured),
+    })
+}
