@@ -1,1 +1,5 @@
-//! x
+//! Tests that cross crates. The README's Rust example runs here as a doc test.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -49,8 +49,27 @@ fn find_header(text: &str) -> Option<(u8, usize)> {
     best.1
 }
 
+/// The line of a quoted cell that runs to the file's end, and so would swallow the rows after it.
+fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
+    let (mut line, mut opened, mut may_open) = (1, None, true);
+    for byte in text.bytes() {
+        line += u64::from(byte == b'\n');
+        // A quote opens at a cell's start, and again right after it closed: that is a doubled one.
+        (opened, may_open) = match (byte, opened) {
+            (b'"', Some(_)) => (None, true),
+            (b'"', None) if may_open => (Some(line), false),
+            _ => (opened, [delimiter, b'\n', b'\r'].contains(&byte)),
+        };
+    }
+    opened
+}
+
 pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
     let (delimiter, skipped) = find_header(&table.text).unwrap_or((b',', 0));
+    if let Some(line) = open_quote(&table.text, delimiter) {
+        let fault = table.fault(line, None, "a quote opens here and never closes; close or remove it");
+        return Box::new(std::iter::once(Err(fault)));
+    }
     let mut records = records(&table.text, delimiter).skip(skipped);
     let Some((line, header)) = records.next() else {
         return Box::new(std::iter::empty());

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# A sweep as a Slurm job. Options on the command line win over those below:
+#
+#     sbatch --partition gpu --gpus-per-node 1 examples/sweep.sbatch sweep.toml runs/
+#
+# If it runs out of time or is preempted, submit it again and it goes on where it was.
+#
+#SBATCH --job-name=framecast-sweep
+#SBATCH --nodes=33
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --time=12:00:00
+set -euo pipefail
+
+sweep=${1:?give a sweep file and a folder for the runs}
+runs=${2:?give a folder for the runs}
+render=${FRAMECAST_RENDER:-framecast-render}
+# Where Slurm has no PMIx, set FRAMECAST_LAUNCHER=mpirun.
+read -ra launcher <<< "${FRAMECAST_LAUNCHER:-srun --mpi=pmix --kill-on-bad-exit}"
+
+"${launcher[@]}" "$render" doctor
+"${launcher[@]}" "$render" sweep "$sweep" -o "$runs"

@@ -1,0 +1,8 @@
+//! The program as its users run it: alone, under mpirun and on the testbed.
+
+mod launch;
+mod measurements;
+mod pictures;
+mod profiles;
+mod sweeps;
+mod testbed;

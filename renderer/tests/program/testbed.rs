@@ -1,0 +1,64 @@
+//! `scripts/testbed`.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::launch::{PROGRAM, REPOSITORY, Scratch, descendants, number, signal, succeed};
+
+fn testbed(scratch: &Scratch, frames: u32) -> Command {
+    let toml = format!(
+        "images = ['4000x4000']\nnodes = [1, 2, 4]\nschemes = ['naive']\nframes = {frames}\n\
+         [stall]\nmode = 'histogram'\nrender_ms = [5000]\n[testbed]\nlink_gbps = 16"
+    );
+    scratch.write("sweep.toml", toml);
+    let mut command = Command::new(Path::new(REPOSITORY).join("scripts/testbed"));
+    command.args(["--nodes", "4", "sweep.toml", "-o", "runs"]);
+    command.env("FRAMECAST_RENDER", PROGRAM).current_dir(scratch.path(""));
+    command
+}
+
+#[test]
+#[ignore = "needs network namespaces: scripts/test"]
+fn with_namespaces_a_scaled_run_records_full_size_values_and_never_beats_its_link() {
+    let scratch = Scratch::new();
+    succeed(&mut testbed(&scratch, 3));
+    let rows = scratch.rows("runs/runs.csv");
+    for (row, nodes) in rows.iter().zip([1.0, 2.0, 4.0]) {
+        assert_eq!(
+            ["nodes", "width", "link_gbps"].map(|column| number(row, column)),
+            [nodes, 4000.0, 16.0]
+        );
+        assert_eq!(row["origin"], "testbed");
+        // Each other node sends 128 MB at 2 GB/s, less the 8% that a link's bucket lets through.
+        let least = 5000.0 + 0.92 * 64.0 * (nodes - 1.0);
+        assert!(number(row, "frame_ms") >= least, "{row:?}");
+    }
+    assert_eq!(rows.len(), 3);
+}
+
+#[test]
+#[ignore = "needs network namespaces: scripts/test"]
+fn with_namespaces_nothing_is_left_after_an_interrupt_or_a_kill() {
+    let host = || {
+        ["/proc/net/dev", "/proc/mounts"]
+            .map(|file| std::fs::read_to_string(file).unwrap().lines().count())
+    };
+    for name in ["INT", "KILL"] {
+        let (scratch, before) = (Scratch::new(), host());
+        let mut script = scratch.start_until(testbed(&scratch, 2000), "runs/sweep.json");
+        let processes = descendants(script.id());
+        assert!(processes.len() > 4);
+        signal(name, script.id());
+        assert!(!script.wait().unwrap().success());
+        // A network namespace lives as long as a process or a mount holds it.
+        let holds_one =
+            |process: &u32| std::fs::read_link(format!("/proc/{process}/ns/net")).is_ok();
+        let is_gone = (0..600).any(|_| {
+            std::thread::sleep(Duration::from_millis(50));
+            !processes.iter().any(holds_one)
+        });
+        assert!(is_gone, "processes outlived {name}");
+        assert_eq!(host(), before);
+    }
+}

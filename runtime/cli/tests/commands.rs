@@ -1,0 +1,201 @@
+//! The program as its users run it, with the embedded model.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
+const HEADER: &str = "width,height,nodes,render_min_ms,render_mean_ms,render_max_ms";
+const FLAGS: &str = "predict --image 3840x2160 --nodes 16 --render-ms 20:35:60";
+
+fn start(arguments: &str) -> std::process::Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_framecast"));
+    command.args(arguments.split_whitespace()).current_dir(FIXTURES);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The exit code, stdout and stderr.
+fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String, String) {
+    let mut child = start(arguments);
+    // A refusal may come before the input is read.
+    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    let output = child.wait_with_output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, err)
+}
+
+fn json(arguments: &str, input: impl AsRef<[u8]>) -> Vec<Value> {
+    let (code, out, err) = run(&format!("{arguments} --format json"), input);
+    assert_eq!(code, 0, "{err}");
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn number(row: &Value, key: &str) -> f64 {
+    row[key].as_f64().unwrap_or_else(|| panic!("no {key} in {row}"))
+}
+
+#[test]
+fn a_prediction_has_the_contracts_keys_and_they_add_up() {
+    let row = &json(FLAGS, "")[0];
+    let [mean, render, composite, p95, low, high] =
+        ["predicted", "render", "composite", "p95", "low", "high"].map(|name| number(row, &format!("{name}_ms")));
+    assert!((mean - render - composite).abs() < 1e-9 && low < mean && mean < high && mean < p95);
+    assert!((35.0..60.0).contains(&render));
+    // The image is 33 ms on the link. All but a sixteenth crosses rank 0's twice: in the swap and in the gather.
+    assert!((composite / (2.0 * 33.18 * 15.0 / 16.0) - 1.0).abs() < 0.12, "{composite}");
+    assert_eq!([&row["bottleneck"], &row["basis"]], ["link", "trained"]);
+    assert_eq!(row["warnings"], serde_json::json!([]));
+}
+
+#[test]
+fn every_way_to_ask_gives_the_same_answer() {
+    let expected = number(&json(FLAGS, "")[0], "predicted_ms");
+    let csv = format!("{HEADER}\n3840,2160,16,20,35,60\n");
+    let utf16 = [0xFEFF].into_iter().chain(csv.replace(',', "\t").encode_utf16()).flat_map(u16::to_le_bytes);
+    let ways: [(&str, Vec<u8>); 7] = [
+        ("predict -", csv.clone().into()),
+        ("predict", csv.clone().into()),
+        ("predict -", utf16.collect()),
+        ("predict -", "\u{FEFF}Our plans\r\n\r\nWidth; Height;NODES;Render min (ms);render mean ms;renderMaxMs\r\n;;;;;\r\n3840;2160;16;20,0;35;60\r\n".into()),
+        ("predict -", r#"{"nodes":16,"width":3840,"height":"2160","render_min_ms":20,"render_mean_ms":3.5e1,"render_max_ms":60,"gpus":null}"#.into()),
+        ("predict - --image 3840x2160 --render-ms 20:35:60", "nodes\n16".into()),
+        ("predict - --image 8x8 --nodes 2 --render-ms 1 --network 25us,16Gb/s", csv.into()),
+    ];
+    for (arguments, input) in ways {
+        assert_eq!(number(&json(arguments, input)[0], "predicted_ms"), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn a_profile_gives_each_node_count_its_own_slowest_brick() {
+    let rows = json("predict --profile profile-v1.json", "");
+    let file: Value = serde_json::from_slice(&std::fs::read(format!("{FIXTURES}/profile-v1.json")).unwrap()).unwrap();
+    assert_eq!(rows.len(), 4);
+    for (row, split) in rows.iter().zip(file["splits"].as_array().unwrap()) {
+        let frames: Vec<Vec<f64>> = serde_json::from_value(split["render_ms"].clone()).unwrap();
+        let slowest: f64 = frames.iter().map(|frame| frame.iter().copied().fold(0.0, f64::max)).sum();
+        assert_eq!(row["nodes"], split["bricks"]);
+        assert!((number(row, "render_ms") - slowest / frames.len() as f64).abs() < 1e-5);
+    }
+    assert_eq!(number(&rows[0], "composite_ms"), 0.0);
+    assert_eq!(json("predict --profile profile-v1.json --nodes 4,2", ""), [rows[3].clone(), rows[1].clone()]);
+    assert_eq!(json("predict - --profile profile-v1.json", "nodes\n3")[0]["predicted_ms"], rows[2]["predicted_ms"]);
+}
+
+#[test]
+fn a_bad_row_names_its_line_column_and_cause_and_prints_no_result() {
+    for (row, column, cause) in [
+        ("1920,1080,\"1,5\",20,35,60", "nodes", "\"1,5\" is not a whole number"),
+        ("1920,1080,0,20,35,60", "nodes", "1 to 65,536"),
+        ("1920,,4,20,35,60", "height", "no value"),
+        ("1920,1080,4,20,NaN,60", "render_mean_ms", "not a number"),
+        ("1920,1080,4,20,70,60", "render_mean_ms", "not between"),
+        ("1920,1080,4,-2,35,60", "render_min_ms", "negative"),
+        ("1920,1080,4,20,35,", "render_max_ms", "no value"),
+        ("1920,1080,4,20,35", "render_max_ms", "5 cells and the header 6"),
+    ] {
+        for end in ["\n", "\r\n"] {
+            let (code, out, err) = run("predict -", [HEADER, "1920,1080,4,20,35,60", "", row].join(end));
+            assert_eq!((code, out.as_str()), (1, ""));
+            assert!(err.contains(&format!("stdin, line 4, column \"{column}\": ")) && err.contains(cause), "{err}");
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_answered_is_refused_with_its_reason() {
+    let with = |more: &str| format!("{FLAGS} {more}");
+    let table = "predict - --image 1920x1080";
+    for (arguments, input, code, cause) in [
+        (with("--scheme naive"), "", 1, "knows only scheme 2-3-swap, not naive"),
+        (with("--network edr"), "", 1, "knows only link_gbps 16, not 100"),
+        (with("--network 50ms,16Gb/s"), "", 1, "latency_us"),
+        (with("--pixel rgba8"), "", 1, "pixel_bytes"),
+        (with("--sparse"), "", 1, "sparse"),
+        (with("--no-gather"), "", 1, "gather"),
+        (with("--gpus 2"), "", 1, "gpus"),
+        (with("--model profile-v1.json"), "", 1, "not an ONNX file"),
+        (with("--model absent"), "", 1, "no model"),
+        (FLAGS.replace("16", "4,8"), "", 2, "one node count only"),
+        ("predict --nodes 4".into(), "", 2, "--image"),
+        ("predict --profile profile-v1.json --nodes 9".into(), "", 1, "times for 1..4 bricks, not 9"),
+        ("predict --profile profile-v1.json --image 99x99".into(), "", 1, "profile again at 99x99"),
+        ("predict --profile sweep-v1/sweep.json".into(), "", 1, "its format is \"framecast-sweep\""),
+        ("predict --profile /dev/stdin".into(), r#"{"format":"framecast-profile","format_version":2}"#, 1, "version 2"),
+        (format!("{table} --render-ms 5"), "nodes\n2\n4", 2, "one node count only"),
+        (table.into(), "nodes,render_mean_ms,ranks\n2,5,4", 1, "line 2, column \"ranks_per_node\""),
+        (table.into(), "nodes;render_mean_ms\n2;1,234", 1, "decimal comma or a thousands separator"),
+        (table.into(), "nodes,render_mean_ms,Nodes\n2,5,4", 1, "comes twice"),
+        (table.into(), "nodes,render_mean_ms,note\n2,5,\"open\n4,5,x\n", 1, "quote"),
+        (table.into(), "{\"nodes\":2,\"render_mean_ms\":5}\n{\"nodes\":", 1, "line 2"),
+        (table.into(), "", 1, "no rows"),
+        ("check - --image 8x8".into(), "nodes,render_mean_ms\n2,5", 1, "frame_ms"),
+    ] {
+        let (found, out, err) = run(&arguments, input);
+        assert!(found == code && out.is_empty() && err.contains(cause), "{arguments}: {found} {err}");
+    }
+}
+
+#[test]
+fn a_query_outside_the_trained_range_is_answered_with_a_warning_that_names_the_input() {
+    for (flags, named) in [
+        ("--image 3840x2160 --nodes 4000 --render-ms 20:35:60", "nodes is 4000"),
+        ("--image 30000x2160 --nodes 16 --render-ms 20:35:60", "width is 30000"),
+        ("--image 3840x2160 --nodes 16 --render-ms 20:35:600000", "render_max_ms is 600000"),
+        ("--image 3840x2160 --nodes 16 --render-ms 35", "lower bound"),
+    ] {
+        assert!(json(&format!("predict {flags}"), "")[0]["warnings"].to_string().contains(named));
+        assert!(run(&format!("predict {flags}"), "").2.contains(named));
+    }
+    let (_, _, err) = run("predict - --image 1920x1080", "nodes,render_mean_ms,shceme\n1,5,naive");
+    assert!(err.contains("did you mean \"scheme\"?"), "{err}");
+}
+
+#[test]
+fn other_columns_pass_through_as_text_and_never_as_a_formula() {
+    let table = format!("Site,{HEADER},id\n=1+1,3840,2160,16,20,35,60,007\n");
+    let row = &json("predict -", &table)[0];
+    assert_eq!([&row["Site"], &row["id"]], ["=1+1", "007"]);
+    let (_, csv, _) = run("predict - --format csv", &table);
+    assert!(csv.starts_with(&format!("Site,{HEADER},id,predicted_ms,")) && csv.contains("\n'=1+1,3840,"), "{csv}");
+    assert_eq!(run("predict - --format csv", &csv).1, csv, "its own output is a table of queries");
+}
+
+#[test]
+fn check_gives_the_scores_worked_out_by_hand() {
+    // One node's frame is its render time, so the errors are 10, 0 and 100 ms.
+    let runs = "nodes,render_mean_ms,frame_ms\n1,90,100\n1,200,200\n1,400,300\n";
+    let score = &json("check - --image 1920x1080", runs)[0];
+    let expected = [("rows", 3.0), ("mape_percent", 130.0 / 9.0), ("worst_percent", 100.0 / 3.0), ("mse", 10_100.0 / 3.0), ("r2", 0.495), ("interval_coverage", 1.0 / 3.0)];
+    for (key, value) in expected {
+        assert!((number(score, key) / value - 1.0).abs() < 1e-5, "{key} in {score}");
+    }
+}
+
+#[test]
+fn the_shipped_model_meets_its_target_on_runs_that_it_never_saw() {
+    let score = &json("check ../models/runs/test-fast.csv ../models/runs/test-slow.csv --ignore-slowest", "")[0];
+    assert!(number(score, "r2") >= 0.96 && number(score, "compositing_bound_share") >= 0.5, "{score}");
+    assert!(number(score, "mape_percent") < number(score, "slowest_render_mape_percent") / 5.0, "{score}");
+}
+
+#[test]
+fn a_model_and_runs_of_format_1_open() {
+    let info = &json("info model-v1.onnx", "")[0];
+    assert_eq!([&info["kind"], &info["origin"], &info["range.nodes"]], ["thesis", "testbed", "1..33"]);
+    assert_eq!(json("check runs-v1.csv --model model-v1.onnx", "")[0]["rows"], 3);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    for format in ["table", "csv", "json"] {
+        let mut child = start(&format!("predict - --format {format}"));
+        drop(child.stdout.take());
+        let rows = "3840,2160,16,20,35,60\n".repeat(2000);
+        write!(child.stdin.take().unwrap(), "{HEADER}\n{rows}").unwrap();
+        let mut err = String::new();
+        child.stderr.take().unwrap().read_to_string(&mut err).unwrap();
+        assert!(child.wait().unwrap().success() && err.is_empty(), "{format}: {err}");
+    }
+}
