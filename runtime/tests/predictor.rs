@@ -7,12 +7,14 @@ use proptest::test_runner::RngSeed;
 
 fn queries() -> impl Strategy<Value = Query> {
     let size = || (0.0..=16.0).prop_map(|power: f64| power.exp2() as u32);
-    (size(), size(), size(), -3.0..7.0, 0.0..=1.0, 0.001..=1.0).prop_map(|(width, height, nodes, power, low, place)| {
-        let max = 10_f64.powf(power);
-        let mean = f64::min(max * (low + (1.0 - low) * place), max);
-        let load = format!("{}:{mean}:{max}", max * low).parse().unwrap();
-        Query::new(Image::new(width, height).unwrap(), nodes, load).unwrap()
-    })
+    (size(), size(), size(), -3.0..7.0, 0.0..=1.0, 0.001..=1.0).prop_map(
+        |(width, height, nodes, power, low, place)| {
+            let max = 10_f64.powf(power);
+            let mean = f64::min(max * (low + (1.0 - low) * place), max);
+            let load = format!("{}:{mean}:{max}", max * low).parse().unwrap();
+            Query::new(Image::new(width, height).unwrap(), nodes, load).unwrap()
+        },
+    )
 }
 
 proptest! {
@@ -34,10 +36,14 @@ proptest! {
 fn a_model_that_is_cut_short_or_newer_gets_a_typed_error() {
     let bytes = include_bytes!("../../fixtures/model-v1.onnx");
     for length in (0..bytes.len()).step_by(37) {
-        assert!(matches!(Predictor::from_bytes("m", &bytes[..length]), Err(Error::Model { .. })), "{length}");
+        assert!(
+            matches!(Predictor::from_bytes("m", &bytes[..length]), Err(Error::Model { .. })),
+            "{length}"
+        );
     }
     let key = b"format_version\x12\x011";
     let mut newer = bytes.to_vec();
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'2';
+    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] =
+        b'2';
     assert!(matches!(Predictor::from_bytes("m", &newer), Err(Error::NewerFormat { found: 2, .. })));
 }

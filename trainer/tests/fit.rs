@@ -13,11 +13,20 @@ fn frame_ms(side: u32, nodes: u32, min: f64, max: f64) -> f64 {
 
 fn runs(count: u32) -> String {
     let bins: String = (0..10).map(|bin| format!(",bin{bin}")).collect();
-    let mut csv = format!("width,height,nodes,link_gbps,latency_us,blend_ns,origin,render_min_ms,render_max_ms,frame_ms{bins}\n");
+    let mut csv = format!(
+        "width,height,nodes,link_gbps,latency_us,blend_ns,origin,render_min_ms,render_max_ms,frame_ms{bins}\n"
+    );
     for index in 0..count {
-        let (side, nodes, max) = (500 + 400 * (index % 7), 1 + index % 16, 1.3_f64.powi(index as i32 % 25) * 4.0);
+        let (side, nodes, max) =
+            (500 + 400 * (index % 7), 1 + index % 16, 1.3_f64.powi(index as i32 % 25) * 4.0);
         let frame = frame_ms(side, nodes, max / 3.0, max);
-        writeln!(csv, "{side},{side},{nodes},10,20,1,simulated,{},{max},{frame}{}", max / 3.0, ",1".repeat(10)).unwrap();
+        writeln!(
+            csv,
+            "{side},{side},{nodes},10,20,1,simulated,{},{max},{frame}{}",
+            max / 3.0,
+            ",1".repeat(10)
+        )
+        .unwrap();
     }
     csv
 }
@@ -27,7 +36,9 @@ fn fit(runs: &str, flags: &str) -> Result<Vec<u8>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("runs.csv"), runs).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_framecast-train"));
-    command.args(format!("fit runs.csv -o m.onnx {flags}").split_whitespace()).current_dir(folder.path());
+    command
+        .args(format!("fit runs.csv -o m.onnx {flags}").split_whitespace())
+        .current_dir(folder.path());
     let output = command.output().unwrap();
     let model = std::fs::read(folder.path().join("m.onnx"));
     assert_eq!(output.status.code(), Some(i32::from(model.is_err())));
@@ -38,9 +49,12 @@ fn fit(runs: &str, flags: &str) -> Result<Vec<u8>, String> {
 fn the_model_learns_the_closed_form_between_its_runs() {
     let predictor = Predictor::from_bytes("m", &fit(&runs(500), "--steps 4000").unwrap()).unwrap();
     for (side, nodes, max) in [(700, 3, 9.0), (2000, 12, 30.0), (1111, 7, 1500.0)] {
-        let [min, mean, top] = [max / 3.0, max * 2.0 / 3.0, max].map(|ms| std::time::Duration::from_secs_f64(ms / 1e3));
+        let [min, mean, top] = [max / 3.0, max * 2.0 / 3.0, max]
+            .map(|ms| std::time::Duration::from_secs_f64(ms / 1e3));
         let load = Load::from_bins(min, mean, top, [1.0; 10]).unwrap();
-        let frame = predictor.predict(&Query::new(Image::new(side, side).unwrap(), nodes, load).unwrap()).unwrap();
+        let frame = predictor
+            .predict(&Query::new(Image::new(side, side).unwrap(), nodes, load).unwrap())
+            .unwrap();
         let ratio = frame.mean().as_secs_f64() * 1e3 / frame_ms(side, nodes, max / 3.0, max);
         assert!((ratio - 1.0).abs() < 0.03, "{side}, {nodes}, {max}: {ratio}");
     }
@@ -48,7 +62,8 @@ fn the_model_learns_the_closed_form_between_its_runs() {
 
 #[test]
 fn the_seed_fixes_the_file() {
-    let [first, again, other] = [1, 1, 2].map(|seed| fit(&runs(80), &format!("--steps 100 --seed {seed}")).unwrap());
+    let [first, again, other] =
+        [1, 1, 2].map(|seed| fit(&runs(80), &format!("--steps 100 --seed {seed}")).unwrap());
     assert!(first == again && first != other);
 }
 

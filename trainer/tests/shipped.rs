@@ -14,7 +14,13 @@ use prost::Message;
 const SHIPPED: &str = "../models/thesis.onnx";
 
 fn runs(names: &[&str]) -> Data {
-    Data::open(&names.iter().map(|name| PathBuf::from(format!("../models/runs/{name}.csv"))).collect::<Vec<_>>()).unwrap()
+    Data::open(
+        &names
+            .iter()
+            .map(|name| PathBuf::from(format!("../models/runs/{name}.csv")))
+            .collect::<Vec<_>>(),
+    )
+    .unwrap()
 }
 
 /// The test runs' inputs, and some far outside the trained range.
@@ -30,16 +36,24 @@ fn rows() -> Vec<[f64; INPUTS]> {
 
 /// The file's numbers in the trainer's own network, which takes nothing else from the graph.
 fn by_burn(rows: &[[f64; INPUTS]]) -> Vec<f64> {
-    let file = tract_onnx::pb::ModelProto::decode(std::fs::read(SHIPPED).unwrap().as_slice()).unwrap();
+    let file =
+        tract_onnx::pb::ModelProto::decode(std::fs::read(SHIPPED).unwrap().as_slice()).unwrap();
     let tensors = file.graph.unwrap().initializer;
-    let floats = |name: &str| tensors.iter().find(|tensor| tensor.name == name).unwrap().float_data.clone();
+    let floats =
+        |name: &str| tensors.iter().find(|tensor| tensor.name == name).unwrap().float_data.clone();
     let [least, greatest, centre, gain] = ["least", "greatest", "centre", "gain"].map(floats);
-    let layer = |index| Layer { weights: floats(&format!("weights{index}")), biases: floats(&format!("biases{index}")) };
+    let layer = |index| Layer {
+        weights: floats(&format!("weights{index}")),
+        biases: floats(&format!("biases{index}")),
+    };
     let model = Model {
         scaling: Scaling { wire_ms: floats("wire_ms_per_pixel")[0], least, greatest, centre, gain },
         layers: (0..3).map(layer).collect(),
     };
-    assert_eq!(model.layers.iter().map(|layer| layer.weights.len()).collect::<Vec<_>>(), [16 * 16, 16 * 8, 8]);
+    assert_eq!(
+        model.layers.iter().map(|layer| layer.weights.len()).collect::<Vec<_>>(),
+        [16 * 16, 16 * 8, 8]
+    );
     model.run(rows).unwrap()
 }
 
@@ -66,14 +80,16 @@ fn with_python_it_passes_the_checker_and_onnxruntime_agrees() {
     let mut python = Command::new(std::env::var("FRAMECAST_PYTHON").unwrap());
     let output = python.args(["tests/run_onnx.py", SHIPPED]).arg(file.path()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let times: Vec<f64> = String::from_utf8(output.stdout).unwrap().lines().map(|ms| ms.parse().unwrap()).collect();
+    let times: Vec<f64> =
+        String::from_utf8(output.stdout).unwrap().lines().map(|ms| ms.parse().unwrap()).collect();
     assert_agree(&times, &by_burn(&rows));
     assert_agree(&times, &by_tract(&rows));
 }
 
 #[test]
 fn it_was_trained_on_the_committed_training_runs_and_no_others() {
-    let (predictor, data) = (Predictor::thesis().unwrap(), runs(&["generated", "measured", "stated"]));
+    let (predictor, data) =
+        (Predictor::thesis().unwrap(), runs(&["generated", "measured", "stated"]));
     assert_eq!(Card::of(&predictor).data_sha256, data.sha256);
     assert!(data.runs.len() >= 594);
 }

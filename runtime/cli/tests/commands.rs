@@ -39,7 +39,8 @@ fn number(row: &Value, key: &str) -> f64 {
 fn a_prediction_has_the_contracts_keys_and_they_add_up() {
     let row = &json(FLAGS, "")[0];
     let [mean, render, composite, p95, low, high] =
-        ["predicted", "render", "composite", "p95", "low", "high"].map(|name| number(row, &format!("{name}_ms")));
+        ["predicted", "render", "composite", "p95", "low", "high"]
+            .map(|name| number(row, &format!("{name}_ms")));
     assert!((mean - render - composite).abs() < 1e-9 && low < mean && mean < high && mean < p95);
     assert!((35.0..60.0).contains(&render));
     // The image is 33 ms on the link. All but a sixteenth crosses rank 0's twice: in the swap and in the gather.
@@ -52,7 +53,10 @@ fn a_prediction_has_the_contracts_keys_and_they_add_up() {
 fn every_way_to_ask_gives_the_same_answer() {
     let expected = number(&json(FLAGS, "")[0], "predicted_ms");
     let csv = format!("{HEADER}\n3840,2160,16,20,35,60\n");
-    let utf16 = [0xFEFF].into_iter().chain(csv.replace(',', "\t").encode_utf16()).flat_map(u16::to_le_bytes);
+    let utf16 = [0xFEFF]
+        .into_iter()
+        .chain(csv.replace(',', "\t").encode_utf16())
+        .flat_map(u16::to_le_bytes);
     let ways: [(&str, Vec<u8>); 7] = [
         ("predict -", csv.clone().into()),
         ("predict", csv.clone().into()),
@@ -70,17 +74,26 @@ fn every_way_to_ask_gives_the_same_answer() {
 #[test]
 fn a_profile_gives_each_node_count_its_own_slowest_brick() {
     let rows = json("predict --profile profile-v1.json", "");
-    let file: Value = serde_json::from_slice(&std::fs::read(format!("{FIXTURES}/profile-v1.json")).unwrap()).unwrap();
+    let file: Value =
+        serde_json::from_slice(&std::fs::read(format!("{FIXTURES}/profile-v1.json")).unwrap())
+            .unwrap();
     assert_eq!(rows.len(), 4);
     for (row, split) in rows.iter().zip(file["splits"].as_array().unwrap()) {
         let frames: Vec<Vec<f64>> = serde_json::from_value(split["render_ms"].clone()).unwrap();
-        let slowest: f64 = frames.iter().map(|frame| frame.iter().copied().fold(0.0, f64::max)).sum();
+        let slowest: f64 =
+            frames.iter().map(|frame| frame.iter().copied().fold(0.0, f64::max)).sum();
         assert_eq!(row["nodes"], split["bricks"]);
         assert!((number(row, "render_ms") - slowest / frames.len() as f64).abs() < 1e-5);
     }
     assert_eq!(number(&rows[0], "composite_ms"), 0.0);
-    assert_eq!(json("predict --profile profile-v1.json --nodes 4,2", ""), [rows[3].clone(), rows[1].clone()]);
-    assert_eq!(json("predict - --profile profile-v1.json", "nodes\n3")[0]["predicted_ms"], rows[2]["predicted_ms"]);
+    assert_eq!(
+        json("predict --profile profile-v1.json --nodes 4,2", ""),
+        [rows[3].clone(), rows[1].clone()]
+    );
+    assert_eq!(
+        json("predict - --profile profile-v1.json", "nodes\n3")[0]["predicted_ms"],
+        rows[2]["predicted_ms"]
+    );
 }
 
 #[test]
@@ -96,9 +109,14 @@ fn a_bad_row_names_its_line_column_and_cause_and_prints_no_result() {
         ("1920,1080,4,20,35", "render_max_ms", "5 cells and the header 6"),
     ] {
         for end in ["\n", "\r\n"] {
-            let (code, out, err) = run("predict -", [HEADER, "1920,1080,4,20,35,60", "", row].join(end));
+            let (code, out, err) =
+                run("predict -", [HEADER, "1920,1080,4,20,35,60", "", row].join(end));
             assert_eq!((code, out.as_str()), (1, ""));
-            assert!(err.contains(&format!("stdin, line 4, column \"{column}\": ")) && err.contains(cause), "{err}");
+            assert!(
+                err.contains(&format!("stdin, line 4, column \"{column}\": "))
+                    && err.contains(cause),
+                "{err}"
+            );
         }
     }
 }
@@ -119,13 +137,33 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
         (with("--model absent"), "", 1, "no model"),
         (FLAGS.replace("16", "4,8"), "", 2, "one node count only"),
         ("predict --nodes 4".into(), "", 2, "--image"),
-        ("predict --profile profile-v1.json --nodes 9".into(), "", 1, "times for 1..4 bricks, not 9"),
+        (
+            "predict --profile profile-v1.json --nodes 9".into(),
+            "",
+            1,
+            "times for 1..4 bricks, not 9",
+        ),
         ("predict --profile profile-v1.json --image 99x99".into(), "", 1, "profile again at 99x99"),
-        ("predict --profile sweep-v1/sweep.json".into(), "", 1, "its format is \"framecast-sweep\""),
-        ("predict --profile /dev/stdin".into(), r#"{"format":"framecast-profile","format_version":2}"#, 1, "version 2"),
+        (
+            "predict --profile sweep-v1/sweep.json".into(),
+            "",
+            1,
+            "its format is \"framecast-sweep\"",
+        ),
+        (
+            "predict --profile /dev/stdin".into(),
+            r#"{"format":"framecast-profile","format_version":2}"#,
+            1,
+            "version 2",
+        ),
         (format!("{table} --render-ms 5"), "nodes\n2\n4", 2, "one node count only"),
         (table.into(), "nodes,render_mean_ms,ranks\n2,5,4", 1, "line 2, column \"ranks_per_node\""),
-        (table.into(), "nodes;render_mean_ms\n2;1,234", 1, "decimal comma or a thousands separator"),
+        (
+            table.into(),
+            "nodes;render_mean_ms\n2;1,234",
+            1,
+            "decimal comma or a thousands separator",
+        ),
         (table.into(), "nodes,render_mean_ms,Nodes\n2,5,4", 1, "comes twice"),
         (table.into(), "nodes,render_mean_ms,note\n2,5,\"open\n4,5,x\n", 1, "quote"),
         (table.into(), "{\"nodes\":2,\"render_mean_ms\":5}\n{\"nodes\":", 1, "line 2"),
@@ -133,7 +171,10 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
         ("check - --image 8x8".into(), "nodes,render_mean_ms\n2,5", 1, "frame_ms"),
     ] {
         let (found, out, err) = run(&arguments, input);
-        assert!(found == code && out.is_empty() && err.contains(cause), "{arguments}: {found} {err}");
+        assert!(
+            found == code && out.is_empty() && err.contains(cause),
+            "{arguments}: {found} {err}"
+        );
     }
 }
 
@@ -158,7 +199,11 @@ fn other_columns_pass_through_as_text_and_never_as_a_formula() {
     let row = &json("predict -", &table)[0];
     assert_eq!([&row["Site"], &row["id"]], ["=1+1", "007"]);
     let (_, csv, _) = run("predict - --format csv", &table);
-    assert!(csv.starts_with(&format!("Site,{HEADER},id,predicted_ms,")) && csv.contains("\n'=1+1,3840,"), "{csv}");
+    assert!(
+        csv.starts_with(&format!("Site,{HEADER},id,predicted_ms,"))
+            && csv.contains("\n'=1+1,3840,"),
+        "{csv}"
+    );
     assert_eq!(run("predict - --format csv", &csv).1, csv, "its own output is a table of queries");
 }
 
@@ -167,7 +212,14 @@ fn check_gives_the_scores_worked_out_by_hand() {
     // One node's frame is its render time, so the errors are 10, 0 and 100 ms.
     let runs = "nodes,render_mean_ms,frame_ms\n1,90,100\n1,200,200\n1,400,300\n";
     let score = &json("check - --image 1920x1080", runs)[0];
-    let expected = [("rows", 3.0), ("mape_percent", 130.0 / 9.0), ("worst_percent", 100.0 / 3.0), ("mse", 10_100.0 / 3.0), ("r2", 0.495), ("interval_coverage", 1.0 / 3.0)];
+    let expected = [
+        ("rows", 3.0),
+        ("mape_percent", 130.0 / 9.0),
+        ("worst_percent", 100.0 / 3.0),
+        ("mse", 10_100.0 / 3.0),
+        ("r2", 0.495),
+        ("interval_coverage", 1.0 / 3.0),
+    ];
     for (key, value) in expected {
         assert!((number(score, key) / value - 1.0).abs() < 1e-5, "{key} in {score}");
     }
@@ -175,15 +227,27 @@ fn check_gives_the_scores_worked_out_by_hand() {
 
 #[test]
 fn the_shipped_model_meets_its_target_on_runs_that_it_never_saw() {
-    let score = &json("check ../models/runs/test-fast.csv ../models/runs/test-slow.csv --ignore-slowest", "")[0];
-    assert!(number(score, "r2") >= 0.96 && number(score, "compositing_bound_share") >= 0.5, "{score}");
-    assert!(number(score, "mape_percent") < number(score, "slowest_render_mape_percent") / 5.0, "{score}");
+    let score = &json(
+        "check ../models/runs/test-fast.csv ../models/runs/test-slow.csv --ignore-slowest",
+        "",
+    )[0];
+    assert!(
+        number(score, "r2") >= 0.96 && number(score, "compositing_bound_share") >= 0.5,
+        "{score}"
+    );
+    assert!(
+        number(score, "mape_percent") < number(score, "slowest_render_mape_percent") / 5.0,
+        "{score}"
+    );
 }
 
 #[test]
 fn a_model_and_runs_of_format_1_open() {
     let info = &json("info model-v1.onnx", "")[0];
-    assert_eq!([&info["kind"], &info["origin"], &info["range.nodes"]], ["thesis", "testbed", "1..33"]);
+    assert_eq!(
+        [&info["kind"], &info["origin"], &info["range.nodes"]],
+        ["thesis", "testbed", "1..33"]
+    );
     assert_eq!(json("check runs-v1.csv --model model-v1.onnx", "")[0]["rows"], 3);
 }
 

@@ -67,7 +67,8 @@ fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
 pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
     let (delimiter, skipped) = find_header(&table.text).unwrap_or((b',', 0));
     if let Some(line) = open_quote(&table.text, delimiter) {
-        let fault = table.fault(line, None, "a quote opens here and never closes; close or remove it");
+        let fault =
+            table.fault(line, None, "a quote opens here and never closes; close or remove it");
         return Box::new(std::iter::once(Err(fault)));
     }
     let mut records = records(&table.text, delimiter).skip(skipped);

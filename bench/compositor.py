@@ -1,0 +1,111 @@
+"""Our compositor against IceT, and against what the link allows."""
+
+import itertools
+import subprocess
+from pathlib import Path
+
+import numpy
+
+from .harness import KNOT, ROOT, TARGET, Command, Targets, run, scratch, shared_memory, testbed
+
+MBPS = 25
+PIXEL_BYTES = {"rgba8": 4, "rgba32f": 16}
+# On the testbed both formats are 512 KiB.
+TESTBED_IMAGES = {"rgba8": (512, 256), "rgba32f": (256, 128)}
+
+
+def build_icet() -> Path:
+    """Builds the peer on the IceT inside Debian's ParaView, of which nothing else is unpacked."""
+    folder = TARGET / "bench/icet"
+    if not any(folder.rglob("IceT.h")):
+        folder.mkdir(parents=True, exist_ok=True)
+        run(["apt-get", "download", "paraview", "paraview-dev"], folder)
+        for package in folder.glob("*.deb"):
+            archive = subprocess.check_output(["dpkg-deb", "--fsys-tarfile", package])
+            subprocess.run(
+                ["tar", "-x", "--wildcards", "*IceT*"], input=archive, cwd=folder, check=True
+            )
+            package.unlink()
+    includes = {f"-I{header.parent}" for header in folder.rglob("IceT*.h")}
+    libraries = [next(folder.rglob(f"libvtkIceT{part}*.so")) for part in ("MPI", "Core")]
+    path = f"-Wl,--disable-new-dtags,-rpath,{libraries[0].parent}"
+    run(
+        [
+            "mpicc",
+            "-O2",
+            "-Wall",
+            "-Werror",
+            *includes,
+            ROOT / "bench/icet.c",
+            *libraries,
+            path,
+            "-o",
+            "icet",
+        ],
+        folder,
+    )
+    return folder / "icet"
+
+
+def times(printed: str, kind: str) -> dict[str, float]:
+    """The milliseconds of each scheme or strategy."""
+    lines = [line.split() for line in printed.splitlines() if line.startswith(kind)]
+    return {name: float(ms) for _, name, ms in lines}
+
+
+def best(by_name: dict[str, float]) -> tuple[float, str]:
+    """The least time, and whose it is."""
+    return min((ms, name) for name, ms in by_name.items())
+
+
+def check_same_picture(folder: Path, pixel: str, ranks: int) -> None:
+    """Fails unless both sides made one picture. With bytes, IceT rounds down in every blend."""
+    kind, scale, limit = (numpy.uint8, 1, ranks) if pixel == "rgba8" else (numpy.float32, 255, 0.01)
+    ours, theirs = (
+        numpy.fromfile(folder / name, kind) * float(scale) for name in ("ours.bin", "icet.bin")
+    )
+    worst = numpy.abs(ours - theirs).max()
+    if worst > limit or ours.max() < 100:
+        raise SystemExit(f"the pictures differ by {worst}/255, or are empty")
+
+
+def main() -> None:
+    """Runs every case."""
+    icet, folder, targets = build_icet(), scratch("compositor"), Targets()
+    for ranks, pixel, density in itertools.product((2, 8, 13), PIXEL_BYTES, ("dense", "sparse")):
+        launcher: Command = shared_memory(ranks)
+        place, (width, height), frames = "shared memory", (2048, 2048), 21
+        if ranks > 2:
+            # Both sides spin as they wait, and yield the core when nothing has come.
+            launcher = [*testbed(ranks, MBPS), "--", "env", "OMPI_MCA_mpi_yield_when_idle=1"]
+            place, (width, height), frames = "testbed", TESTBED_IMAGES[pixel], 5
+        example = TARGET / "release/examples/composite"
+        printed = run(
+            [*launcher, example, KNOT, f"{width}x{height}", pixel, density, frames], folder
+        )
+        peer = run([*launcher, icet, width, height, PIXEL_BYTES[pixel], frames], folder)
+        check_same_picture(folder, pixel, ranks)
+
+        ours = times(printed, "gathered")
+        (ms, scheme), (icet_ms, strategy) = best(ours), best(times(peer, "gathered"))
+        case = f"{ranks} ranks, {place}, {pixel}, {density}"
+        default = f"2-3-swap {ours['2-3-swap'] / icet_ms:.3f}"
+        targets.at_most(
+            f"{case} / IceT",
+            ms / icet_ms,
+            1.0,
+            f"{scheme} {ms:.1f} ms, {strategy} {icet_ms:.1f} ms; {default}",
+        )
+        if ranks > 2 and density == "dense":
+            # Some rank must take in all but its own share of one image.
+            link_ms = (1 - 1 / ranks) * width * height * PIXEL_BYTES[pixel] * 8 / MBPS / 1e3
+            parts = times(printed, "parts")
+            ms, scheme = best(parts)
+            default = f"2-3-swap {parts['2-3-swap'] / link_ms:.3f}"
+            targets.at_most(
+                f"{case}, no gather / link", ms / link_ms, 1.15, f"{scheme} {ms:.1f} ms; {default}"
+            )
+    targets.finish()
+
+
+main()

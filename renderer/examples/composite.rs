@@ -1,0 +1,99 @@
+//! Our side of `scripts/bench compositor`: times every scheme, and leaves the images for IceT.
+//!
+//! `composite VOLUME IMAGE PIXEL dense|sparse FRAMES`, on ranks that share one machine's clock.
+
+use std::fs;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use framecast::internal::frames::{longest, percentile};
+use framecast::internal::orbit::{Camera, Footprint};
+use framecast::internal::time::millis;
+use framecast::{Image, Scheme};
+use framecast_render::blend;
+use framecast_render::clock;
+use framecast_render::composite::{Compositor, Settings};
+use framecast_render::node::{Merge, Node};
+use framecast_render::picture::Picture;
+use framecast_render::scene::Style;
+use framecast_render::session::Session;
+use framecast_render::team::{self, Team, Wait};
+use framecast_render::timeline::Timeline;
+use framecast_render::volume::{RawOptions, Volume};
+
+/// As in `icet.c`.
+const WARM_UPS: usize = 2;
+const NOTICE: Duration = Duration::from_millis(15);
+
+/// This rank's picture of its brick, and the ranks from front to back.
+fn draw(team: &Team, volume: &str, image: Image, style: &Style) -> Result<(Picture, Vec<u32>)> {
+    let volume = Volume::open(volume.as_ref(), &RawOptions::default())?;
+    let node = Node::open(team, &[], 1, Merge::Gpu, false)?;
+    let session = Session::load(team, &node, &volume, volume.grid.size, style)?;
+    let camera = Camera::around(session.grid.extent(), style.zoom, 25.0, 15.0);
+    let mut picture = Picture::new(image, style.pixel)?;
+    session.render(&camera, &mut picture, &mut Timeline::starting(clock::now()))?;
+    Ok((picture, session.order(&camera)))
+}
+
+/// `picture` behind a faint haze, so that no pixel is empty.
+fn hazy(picture: &Picture) -> Result<Picture> {
+    let (image, format) = (picture.image(), picture.format());
+    let mut hazy = Picture::new(image, format)?;
+    hazy.paint(Footprint { x: 0..image.width(), y: 0..image.height() }, [0.01, 0.01, 0.02, 0.02]);
+    let row = (format.bytes() * image.width()) as usize;
+    for (y, behind) in (0..).zip(picture.bytes().chunks(row)) {
+        blend::over(format, hazy.row_mut(y, 0..image.width()), None, behind);
+    }
+    Ok(hazy)
+}
+
+fn bench(team: &Team) -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [volume, image, pixel, density, frames] = arguments.as_slice() else {
+        bail!("usage: composite VOLUME IMAGE PIXEL dense|sparse FRAMES");
+    };
+    let style = Style { transfer: "default".parse()?, zoom: 1.5, step: 1.0, pixel: pixel.parse()? };
+    let (mut picture, order) = draw(&team.waiting(Wait::Sleep), volume, image.parse()?, &style)?;
+    let sparse = density == "sparse";
+    if !sparse {
+        picture = hazy(&picture)?;
+    }
+    let Footprint { x, y } = picture.footprint();
+    let viewport = [x.start, y.start, x.end - x.start, y.end - y.start];
+    let words: Vec<u32> = viewport.into_iter().chain(order.iter().copied()).collect();
+    fs::write(
+        format!("rank{}.bin", team.rank()),
+        [bytemuck::cast_slice(&words), picture.bytes()].concat(),
+    )?;
+    team.connect();
+    for (&scheme, gather) in Scheme::ALL.iter().flat_map(|scheme| [(scheme, true), (scheme, false)])
+    {
+        // Naive ends on rank 0 anyway, and the link's bound is for dense images.
+        if !gather && (sparse || scheme == Scheme::Naive) {
+            continue;
+        }
+        let mut compositor = Compositor::new(Settings::new(scheme, style.pixel, sparse, gather));
+        let (mut times, frames) = (Vec::new(), WARM_UPS + frames.parse::<usize>()?);
+        for frame in 1..=frames {
+            team.barrier();
+            let mut timeline = Timeline::starting(team.broadcast(|| clock::now() + NOTICE)?);
+            clock::sleep_until(timeline.start());
+            let finished = compositor.composite(team, &order, &picture, &mut timeline);
+            team.wait_for_root()?;
+            times.push(longest(&team.gather(millis(timeline.elapsed()))?));
+            if team.is_root() && gather && frame == frames {
+                fs::write("ours.bin", finished.bytes)?;
+            }
+        }
+        if team.is_root() {
+            let kind = if gather { "gathered" } else { "parts" };
+            println!("{kind} {scheme} {}", percentile(&times[WARM_UPS..], 0.5));
+        }
+    }
+    Ok(())
+}
+
+fn main() -> std::process::ExitCode {
+    team::run(Some(Wait::Spin), bench)
+}
