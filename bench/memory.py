@@ -12,7 +12,7 @@ VOLUMES = ((256, 256, 256), (552, 552, 552), (8400, 141, 141))
 
 
 def peak_bytes(folder: Path, ranks: int, arguments: list[str]) -> int:
-    """The largest resident set among the ranks. On a software device it includes the device's memory."""
+    """The ranks' largest resident set, which includes a software device's memory."""
     log = folder / "peaks"
     log.unlink(missing_ok=True)
     launcher = shared_memory(ranks, placing="--oversubscribe --bind-to none")

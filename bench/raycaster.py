@@ -5,7 +5,6 @@ import math
 import statistics
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy
 import vtk
@@ -29,7 +28,7 @@ TRANSFER = [
 ]
 
 
-def vtk_window(voxels: NDArray[numpy.uint8], pixels: int) -> Any:
+def vtk_window(voxels: NDArray[numpy.uint8], pixels: int) -> vtk.vtkRenderWindow:
     """A window that draws a cube of voxels as we do: unlit, interpolated, one sample a voxel."""
     side = voxels.shape[0]
     data = vtk.vtkImageData(dimensions=voxels.shape, origin=(0.5, 0.5, 0.5))
@@ -57,7 +56,9 @@ def vtk_window(voxels: NDArray[numpy.uint8], pixels: int) -> Any:
     return window
 
 
-def vtk_frame(window: Any, side: int, frame: int) -> tuple[float, NDArray[numpy.uint8]]:
+def vtk_frame(
+    window: vtk.vtkRenderWindow, side: int, frame: int
+) -> tuple[float, NDArray[numpy.uint8]]:
     """The milliseconds of one frame of our orbit, with the readback, and its picture."""
     renderer = window.GetRenderers().GetFirstRenderer()
     camera, middle = renderer.GetActiveCamera(), side / 2

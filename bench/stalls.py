@@ -42,9 +42,8 @@ def main() -> None:
     for axes, (mode, title) in zip(figure.subplots(1, 3, sharey=True), MODES.items(), strict=True):
         signed = 100 * (frames[mode] / frames["replay"] - 1)
         errors[mode] = float(abs(signed).mean())
-        print(
-            f"     {title:<20} mean error {errors[mode]:4.1f}%, from {signed.min():+.1f}% to {signed.max():+.1f}%"
-        )
+        span = f"from {signed.min():+.1f}% to {signed.max():+.1f}%"
+        print(f"     {title:<20} mean error {errors[mode]:4.1f}%, {span}")
         axes.loglog(NODES, frames["replay"], "o-", color="black", markersize=3, label="replay")
         axes.loglog(NODES, frames[mode], "s--", color="tab:orange", markersize=3, label=title)
         axes.set(xlabel="testbed nodes", title=f"mean error {errors[mode]:.1f}%")
