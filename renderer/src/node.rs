@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::blend;
 use crate::gpu::devices::{self, DeviceInfo};
-use crate::gpu::{Gpu, GpuBrick, GpuMetrics, Pass, STRIP_BYTES, Shading};
+use crate::gpu::{Gpu, GpuBrick, GpuMetrics, Pass, Shading};
 use crate::picture::Picture;
 use crate::team::Team;
 use crate::timeline::{Phase, Timeline};
-use crate::volume::Voxels;
+use crate::volume::{Texel, Voxels};
 
 /// Where the images of a rank's GPUs become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -50,7 +50,7 @@ pub fn device_warnings(hosts: &[String], devices: &[Vec<DeviceInfo>]) -> Vec<Str
         )
     });
     let shared = uses.iter().find_map(|(host, device)| {
-        let users = uses.iter().filter(|(h, d)| h == host && d.index == device.index).count();
+        let users = uses.iter().filter(|(h, d)| h == host && d.uuid == device.uuid).count();
         (users > 1).then(|| {
             format!(
                 "device {} on {host} is shared by {users} bricks, which slow each other down; \
@@ -84,10 +84,10 @@ impl Node {
     }
 
     /// Fails, before any voxel is read, if the GPUs cannot hold `brick`.
-    pub fn check_room(&self, voxels: &Voxels, brick: Brick) -> Result<()> {
+    pub fn check_room(&self, volume: [u32; 3], texel: Texel, brick: Brick) -> Result<()> {
         let partition = Partition::within(brick, self.gpus.len() as u32)?;
         let mut parts = self.gpus.iter().zip(partition.bricks());
-        parts.try_for_each(|(gpu, part)| gpu.check_room(voxels, part))
+        parts.try_for_each(|(gpu, part)| gpu.check_room(volume, texel, part))
     }
 
     /// Splits `brick` among the GPUs and uploads it.
@@ -123,7 +123,7 @@ impl Node {
             timeline,
         };
         let row_bytes = footprint.x.len().max(1) as u64 * u64::from(frame.picture.format().bytes());
-        let rows = (STRIP_BYTES / row_bytes) as u32;
+        let rows = (self.gpus[0].strip_bytes() / row_bytes) as u32;
         for top in footprint.y.clone().step_by(rows as usize) {
             let strip =
                 Footprint { x: footprint.x.clone(), y: top..footprint.y.end.min(top + rows) };
@@ -196,7 +196,13 @@ impl<'f> Frame<'f> {
     }
 
     fn merge_on_cpu(&mut self, strip: &Footprint) -> Result<()> {
-        self.cast(strip, Some(Pass::Download))?;
+        // A CPU's copy is too short to be worth a submission and a phase of its own.
+        if self.gpus[0].0.info.software {
+            self.cast(strip, Some(Pass::Download))?;
+        } else {
+            self.cast(strip, None)?;
+            self.run(strip, (0..self.gpus.len()).map(|at| (at, vec![Pass::Download])))?;
+        }
         (0..self.gpus.len()).try_for_each(|at| self.take(at, strip))
     }
 

@@ -89,7 +89,7 @@ impl Bench<'_> {
         mut step: impl FnMut(),
     ) -> Result<Vec<Vec<f64>>> {
         for brick in partition.bricks() {
-            self.node.check_room(&self.voxels, *brick)?;
+            self.node.check_room(self.job.size, self.voxels.texel(), *brick)?;
         }
         let (frames, pixels) = (self.job.frames as usize, self.job.image.pixels() as usize);
         let is_first = profile.counts().is_empty();
@@ -183,7 +183,7 @@ impl Job<'_> {
         );
         let partitions = self.counts.iter().map(|count| Partition::new(self.size, *count));
         let mut partitions = partitions.collect::<Result<Vec<_>, _>>()?;
-        disk::check_writable(output)?;
+        disk::check_writable(output, &self.volume.files())?;
         let (picture, whole) =
             (Picture::new(self.image, self.style.pixel)?, Brick::whole(self.size));
         let mut voxels = Voxels::open(self.volume, self.size, &whole)?;

@@ -57,9 +57,9 @@ impl<'n> Session<'n> {
         let open = || {
             let partition = Partition::new(size, team.size())?;
             let brick = partition.bricks()[team.rank() as usize];
+            node.check_room(size, volume.scalar.texel(), brick)?;
             let voxels = Voxels::open(volume, size, &brick)?;
             style.check(voxels.grid())?;
-            node.check_room(&voxels, brick)?;
             Ok((partition, brick, voxels))
         };
         let (partition, brick, mut voxels) = team.agree(open())?;

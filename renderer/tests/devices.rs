@@ -9,7 +9,7 @@ use framecast_render::{
     clock, picture::Picture, scene::Style, session, team::Team, timeline::Timeline,
 };
 
-/// Two GPUs with a software device between them.
+/// A discrete GPU, a software device, another discrete GPU and an integrated one.
 fn machine() -> Vec<DeviceInfo> {
     let device = |index: usize| DeviceInfo {
         index,
@@ -17,11 +17,12 @@ fn machine() -> Vec<DeviceInfo> {
         uuid: format!("0000000{index}-aaaa-bbbb-cccc-dddddddddddd"),
         driver: String::new(),
         software: index == 1,
+        discrete: index % 2 == 0,
         memory_bytes: 1 << 30,
         image_side: 2048,
         timestamps: true,
     };
-    (0..3).map(device).collect()
+    (0..4).map(device).collect()
 }
 
 #[test]

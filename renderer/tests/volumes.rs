@@ -56,6 +56,7 @@ fn every_type_order_and_encoding_gives_the_values_that_were_written() {
     let short = |more: &str| format!("type: short\nendian: little\n{more}");
     let files = [
         nrrd(&short("encoding: raw"), &little),
+        nrrd(&short("encoding: raw"), &[&little[..], b"\r\n"].concat()),
         nrrd(
             "TYPE: Signed Short\r\nendian: big\r\n# a note: here\r\nmine:=1\r\nencoding: raw\r",
             &values().flat_map(i16::to_be_bytes).collect::<Vec<_>>(),
@@ -145,6 +146,7 @@ fn a_broken_file_is_refused_with_its_cause() {
             nrrd("type: uchar\nencoding: raw", &[0; 59]),
             "has 59 bytes of voxels, but 5 x 4 x 3 of uint8 needs 60",
         ),
+        (nrrd("type: uchar\nencoding: raw\n", &[0; 60]), "has 61 bytes"),
         (nrrd("type: uchar\nencoding: raw", &[0; 120]), "has 120 bytes"),
         (nrrd("type: uchar\nencoding: gzip", &gzip(&[0; 30])), "has 30 bytes"),
         (nrrd("type: uchar\nencoding: gzip", &damaged), "does not decode"),

@@ -24,7 +24,7 @@ impl Prediction {
         self.render
     }
 
-    /// The rest of the frame. It carries all of the model's error, so a small one is rough.
+    /// The rest of the frame. It carries all of the model's error.
     pub fn composite(&self) -> Duration {
         self.composite
     }
@@ -118,6 +118,10 @@ pub enum Warning {
     },
     /// All ranks were given the same render time, which no real volume does.
     ConstantLoad,
+    /// The query names another renderer than the one that the model was trained on.
+    OtherRenderer,
+    /// The render times are a CPU's.
+    SoftwareDevice,
 }
 
 impl fmt::Display for Warning {
@@ -131,6 +135,14 @@ impl fmt::Display for Warning {
                      so the interval may not hold: train on a sweep that covers it"
                 )
             }
+            Self::OtherRenderer => f.write_str(
+                "the model is of another renderer's compositor, and they differ up to tenfold: \
+                 train a model on this renderer's runs",
+            ),
+            Self::SoftwareDevice => f.write_str(
+                "the profile is of a software device, so it says nothing about a GPU: \
+                 profile on the GPU that the cluster will have",
+            ),
             Self::ConstantLoad => f.write_str(
                 "every rank has the same render time, so this is a lower bound: \
                  give the shortest and longest times too, or a profile",

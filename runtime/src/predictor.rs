@@ -52,7 +52,7 @@ impl Predictor {
         let [fewest, most] = card.ranges[NODES];
         let mut rows = Vec::with_capacity(queries.len());
         for query in queries {
-            card.cluster.admit(&query.setup)?;
+            card.cluster.admit_query(query)?;
             let mut inputs = features::inputs(query);
             // Past the trained counts the compositing time is held, and only the render time moves.
             inputs[NODES] = inputs[NODES].clamp(fewest, most);
@@ -65,14 +65,15 @@ impl Predictor {
             .collect())
     }
 
-    /// Splits the network's `frame_ms` into its parts, with the slowest render as a floor.
+    /// Splits the network's `frame_ms` into its parts.
     fn explain(&self, query: &Query, inputs: &[f64; INPUTS], frame_ms: f64) -> Prediction {
         let card = &self.model.card;
         let (load, histogram) = (&query.load, &query.load.histogram);
-        let composite = match query.nodes {
-            1 => 0.0,
-            _ => (frame_ms - histogram.expected_max_ms(inputs[NODES] as u32)).max(0.0),
-        };
+        // The graph holds these bounds too, but in floats that lose a short time beside a long one.
+        let [least, most] =
+            card.composite_range.map(|times| times * card.cluster.exchange_ms(query));
+        let composite = frame_ms - histogram.expected_max_ms(inputs[NODES] as u32);
+        let composite = composite.clamp(least, most);
         let render = millis(query.slowest_render());
         let render_p95 = load.slowest_p95_ms.unwrap_or_else(|| {
             let above_mean = histogram.max_quantile_ms(query.nodes, 0.95)
@@ -109,13 +110,31 @@ impl Predictor {
             .filter_map(|((input, value), [low, high])| {
                 let is_bin = features::BIN_NAMES.contains(&input);
                 let slack = if is_bin { BIN_SLACK } else { 0.0 };
-                let outside = !(low - slack..=high + slack).contains(&value);
+                // The ranges are stored with six digits.
+                let outside = !(low * 0.99999 - slack..=high * 1.00001 + slack).contains(&value);
                 outside.then_some(Warning::OutsideRange { input, value, low, high })
             })
             .collect();
         let load = &query.load;
         if load.histogram.is_constant() && load.slowest_ms.is_none() && query.nodes > 1 {
             warnings.push(Warning::ConstantLoad);
+        }
+        let (card, source) = (&self.model.card, &query.source);
+        // A blend's time varies by half from one measurement to the next, and mostly hides behind the link.
+        let known = card.cluster.blend_ns;
+        if let Some(value) = source.blend_ns.filter(|ns| *ns > 2.0 * known && query.nodes > 1) {
+            warnings.push(Warning::OutsideRange {
+                input: "blend_ns",
+                value,
+                low: known,
+                high: known,
+            });
+        }
+        if source.renderer.as_ref().is_some_and(|name| *name != card.renderer) {
+            warnings.push(Warning::OtherRenderer);
+        }
+        if source.software_device {
+            warnings.push(Warning::SoftwareDevice);
         }
         warnings
     }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::internal::{frames, profile_file::ProfileFile};
+use crate::internal::{Source, frames, profile_file::ProfileFile};
 use crate::{Image, Load, Query, Result};
 
 /// The brick times that `framecast-render profile` measured on one machine.
@@ -37,7 +37,17 @@ impl Profile {
     pub fn query(&self, nodes: u32) -> Result<Query> {
         let mut query = Query::new(self.image, nodes, self.load(nodes)?)?;
         query.setup.pixel_bytes = Some(self.file.subject.pixel_bytes);
+        query.setup.gpus = Some(1);
+        query.source = self.source();
         Ok(query)
+    }
+
+    pub(crate) fn source(&self) -> Source {
+        Source {
+            renderer: Some(Source::name(self.renderer())),
+            software_device: self.is_software_device(),
+            blend_ns: Some(self.file.blend_ns),
+        }
     }
 
     /// Name and version of the renderer.

@@ -15,6 +15,31 @@ pub struct Query {
     pub(crate) nodes: u32,
     pub(crate) load: Load,
     pub(crate) setup: Setup,
+    pub(crate) source: Source,
+}
+
+/// What measured a query's render times, as far as that is known.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    /// The renderer's name, without its version.
+    pub renderer: Option<String>,
+    /// Whether it rendered on a CPU.
+    pub software_device: bool,
+    /// The time that its machine takes to blend one pixel.
+    pub blend_ns: Option<f64>,
+}
+
+impl Source {
+    /// That of `query`.
+    pub fn of(query: &Query) -> &Self {
+        &query.source
+    }
+
+    /// A renderer's name and version, without the version.
+    pub fn name(renderer: &str) -> String {
+        let is_name = |word: &&str| !word.starts_with(|c: char| c.is_ascii_digit());
+        renderer.split_whitespace().take_while(is_name).collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// The settings that a query states, apart from its size and load.
@@ -52,7 +77,13 @@ pub(crate) fn check_count(input: &'static str, count: u32) -> Result<u32> {
 impl Query {
     /// A query for 1 to 65,536 nodes. `load` must be for this node count.
     pub fn new(image: Image, nodes: u32, load: Load) -> Result<Self> {
-        Ok(Self { image, nodes: check_count("nodes", nodes)?, load, setup: Setup::default() })
+        Ok(Self {
+            image,
+            nodes: check_count("nodes", nodes)?,
+            load,
+            setup: Setup::default(),
+            source: Source::default(),
+        })
     }
 
     /// Sets the network.

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use framecast::internal::Setup;
 use framecast::internal::card::Cluster;
 use framecast::internal::features::{self, INPUTS};
-use framecast::internal::frames::{longest, percentile};
+use framecast::internal::frames::percentile;
 use framecast::internal::table::{Defaults, Run, Table};
+use framecast::internal::{Setup, Source};
 use sha2::{Digest, Sha256};
 
 /// A fifth is held out, and a 90% interval needs at least nine of those.
@@ -20,13 +20,15 @@ pub struct Data {
     pub runs: Vec<Run>,
     /// What they have in common.
     pub cluster: Cluster,
+    /// What ran.
+    pub renderer: String,
     /// Where they were measured.
     pub origin: String,
     /// SHA-256 of the files' text, one after another.
     pub sha256: String,
 }
 
-/// The cluster of the first run, with the middle rate and blend, and the longest latency, of all.
+/// The cluster of the first run, with the middle rate and blend, and the shortest latency, of all.
 fn common_cluster(runs: &[Run]) -> Result<Cluster> {
     let setups: Vec<Setup> = runs.iter().map(|run| Setup::of(&run.query)).collect();
     let column = |name: &str, cell: fn(&Setup) -> Option<f64>| {
@@ -43,7 +45,7 @@ fn common_cluster(runs: &[Run]) -> Result<Cluster> {
         gather: first.gather.unwrap_or(true),
         gpus: first.gpus.unwrap_or(1),
         link_gbps: percentile(&column("link_gbps", |setup| setup.link_gbps)?, 0.5),
-        latency_us: longest(&column("latency_us", |setup| setup.latency_us)?),
+        latency_us: percentile(&column("latency_us", |setup| setup.latency_us)?, 0.0),
         blend_ns: percentile(&column("blend_ns", |setup| setup.blend_ns)?, 0.5),
     })
 }
@@ -67,7 +69,7 @@ impl Data {
             hash.update(table.text());
             for (line, run) in table.read(|row| Ok((row.line, row.run(&defaults)?)))? {
                 places.push(format!("{}, line {line}", table.name()));
-                runs.push(run.without_slowest());
+                runs.push(run);
             }
         }
         ensure!(
@@ -76,9 +78,20 @@ impl Data {
             runs.len()
         );
         let cluster = common_cluster(&runs)?;
+        ensure!(
+            !cluster.sparse,
+            "these runs are sparse, so their times depend on how much of the image is filled, \
+             which a thesis model is not told; sweep with dense images"
+        );
+        let renderers: BTreeSet<_> =
+            runs.iter().filter_map(|run| Source::of(&run.query).renderer.clone()).collect();
+        ensure!(
+            renderers.len() <= 1,
+            "these runs are of the renderers {renderers:?}; fit each apart"
+        );
         for (run, place) in runs.iter().zip(&places) {
             if let Err(framecast::Error::Unsupported { input, asked, known, .. }) =
-                cluster.admit(&Setup::of(&run.query))
+                cluster.admit_query(&run.query)
             {
                 anyhow::bail!(
                     "{place}, column {input:?}: it is {asked} here, and this model is for {known}; \
@@ -94,6 +107,7 @@ impl Data {
         Ok(Self {
             runs,
             cluster,
+            renderer: renderers.into_iter().next().unwrap_or_else(|| "unnamed".to_owned()),
             origin: Vec::from_iter(origins).join("+"),
             sha256: format!("{:x}", hash.finalize()),
         })
@@ -106,7 +120,7 @@ pub fn inputs(runs: &[Run]) -> Vec<[f64; INPUTS]> {
 }
 
 /// The least and greatest value in each column.
-pub fn ranges(rows: &[[f64; INPUTS]]) -> [[f64; 2]; INPUTS] {
+pub fn ranges<const N: usize>(rows: &[[f64; N]]) -> [[f64; 2]; N] {
     std::array::from_fn(|column| {
         let values = rows.iter().map(|row| row[column]);
         values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], v| [low.min(v), high.max(v)])

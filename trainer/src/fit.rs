@@ -5,14 +5,14 @@ use framecast::internal::Engine;
 use framecast::internal::card::Card;
 use framecast::internal::score::Score;
 use framecast::internal::table::Run;
-use framecast::internal::time::millis;
+use framecast::internal::time::{millis, rounded};
 use framecast::{Predictor, Query};
 use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
 
 use crate::data::{self, Data};
-use crate::onnx;
 use crate::scaling::Scaling;
 use crate::train::{STARTS, Settings, train};
+use crate::{bounds, onnx};
 
 /// A finished fit.
 pub struct Fit {
@@ -22,6 +22,8 @@ pub struct Fit {
     pub card: Card,
     /// The errors on the held-out runs.
     pub score: Score,
+    /// Those of the network before its bounds.
+    pub unbounded: Score,
     /// Those of "the frame takes as long as its slowest render".
     pub baseline: Score,
 }
@@ -38,6 +40,14 @@ fn interval_percent(predicted: &[f64], measured: &[f64]) -> f64 {
     errors[(9 * (errors.len() + 1)).div_ceil(10).min(errors.len()) - 1]
 }
 
+fn composite_range(data: &Data) -> [f64; 2] {
+    let ratios = data.runs.iter().filter(|run| run.query.nodes() > 1).map(|run| {
+        let composite_ms = run.frame_ms - millis(run.query.slowest_render());
+        [rounded(composite_ms.max(0.0) / data.cluster.exchange_ms(&run.query))]
+    });
+    data::ranges(&Vec::from_iter(ratios))[0]
+}
+
 /// Trains on four fifths of the runs, and scores the exported file on the rest.
 pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -52,6 +62,8 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let mut card = Card {
         cluster: data.cluster,
         ranges: data::ranges(&data::inputs(&runs)),
+        composite_range: composite_range(data),
+        renderer: data.renderer.clone(),
         origin: data.origin.clone(),
         data_sha256: data.sha256.clone(),
         training: format!(
@@ -68,10 +80,11 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let by_tract = Engine::load("the new model", &draft)?.run(&rows)?;
     let agrees = |(tract, burn): (&f64, f64)| (tract - burn).abs() <= 1e-3 * burn.abs().max(1.0);
     ensure!(
-        by_tract.iter().zip(model.run(&rows)?).all(agrees),
+        by_tract.iter().zip(bounds::apply(&rows, model.run(&rows)?, &card)?).all(agrees),
         "the exported file does not predict what was trained; look for runs with absurd times"
     );
-    let queries: Vec<Query> = held_out.iter().map(|run| run.query.clone()).collect();
+    let queries: Vec<Query> =
+        held_out.iter().map(|run| run.clone().without_slowest().query).collect();
     let answers = Predictor::from_bytes("the new model", &draft)?.predict_batch(&queries)?;
     let predicted: Vec<f64> = answers.iter().map(|answer| millis(answer.mean())).collect();
     let slowest: Vec<f64> = answers.iter().map(|answer| millis(answer.render())).collect();
@@ -84,6 +97,7 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
         bytes: onnx::export(&model, &card),
         card,
         score,
+        unbounded: Score::new(&model.run(&data::inputs(held_out))?, &measured),
         baseline: Score::new(&slowest, &measured),
     })
 }

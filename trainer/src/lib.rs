@@ -3,8 +3,10 @@
 //! The program's commands and files are stable. This library is no public API.
 #![doc(hidden)]
 
+pub mod bounds;
 pub mod data;
 pub mod fit;
+mod graph;
 pub mod network;
 pub mod onnx;
 pub mod scaling;

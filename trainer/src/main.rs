@@ -49,14 +49,7 @@ struct Fit {
 impl Fit {
     fn run(&self) -> Result<()> {
         ensure!((0.0..=1.0).contains(&self.l2), "--l2 must be 0 to 1, not {}", self.l2);
-        let same = |path: &PathBuf| {
-            path.canonicalize().is_ok_and(|p| self.output.canonicalize().ok() == Some(p))
-        };
-        ensure!(
-            !self.runs.iter().any(same),
-            "-o names a file of runs; give the model a name of its own"
-        );
-        disk::check_writable(&self.output)?;
+        disk::check_writable(&self.output, &self.runs)?;
         let data = Data::open(&self.runs)?;
         let settings = Settings { steps: self.steps, l2: self.l2 };
         let fit = match self.kind {
@@ -76,12 +69,14 @@ impl Fit {
             std::io::stdout(),
             "fitted {} runs and held out {} (origin: {})\n\
              model:               {}\n\
+             without its bounds:  {}\n\
              slowest render only: {}\n\
              90% interval:        ±{:.1}%",
             card.fitted_rows,
             card.held_out_rows,
             card.origin,
             line(&fit.score),
+            line(&fit.unbounded),
             line(&fit.baseline),
             card.interval_percent,
         );

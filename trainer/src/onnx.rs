@@ -3,41 +3,17 @@
 use framecast::internal::card::Card;
 use framecast::internal::features::{INPUTS, NAMES};
 use prost::Message;
-use tract_onnx::pb::attribute_proto::AttributeType;
 use tract_onnx::pb::tensor_proto::DataType;
 use tract_onnx::pb::tensor_shape_proto::{Dimension, dimension};
 use tract_onnx::pb::{self, type_proto};
 
+use crate::graph::{Graph, along_columns};
 use crate::network::Model;
 
 const INPUT: &str = "inputs";
 const OUTPUT: &str = "frame_ms";
 
-/// A graph that is being written. Each node is named after its one output.
-#[derive(Default)]
-struct Graph(pb::GraphProto);
-
 impl Graph {
-    fn floats(&mut self, name: &str, shape: &[usize], values: &[f32]) {
-        self.0.initializer.push(pb::TensorProto {
-            name: name.to_owned(),
-            dims: shape.iter().map(|side| *side as i64).collect(),
-            data_type: DataType::Float.into(),
-            float_data: values.to_vec(),
-            ..Default::default()
-        });
-    }
-
-    fn node(&mut self, output: &str, operator: &str, inputs: &[&str]) -> &mut pb::NodeProto {
-        self.0.node.push_mut(pb::NodeProto {
-            name: output.to_owned(),
-            op_type: operator.to_owned(),
-            input: inputs.iter().map(|name| (*name).to_owned()).collect(),
-            output: vec![output.to_owned()],
-            ..Default::default()
-        })
-    }
-
     /// Splits the input into its first six columns, by their names, and `bins`.
     fn split_input(&mut self) {
         let names = NAMES[..6].iter().chain(&["bins"]);
@@ -88,7 +64,7 @@ impl Graph {
             "render_share",
             "shape",
         ];
-        self.node("ratios", "Concat", &ratios).attribute.push(along_columns());
+        self.join_columns("ratios", &ratios);
         self.node("raised", "Max", &["ratios", "least"]);
         self.node("held", "Min", &["raised", "greatest"]);
         self.node("centred", "Sub", &["held", "centre"]);
@@ -112,15 +88,6 @@ impl Graph {
             values = sums;
         }
         values
-    }
-}
-
-fn along_columns() -> pb::AttributeProto {
-    pb::AttributeProto {
-        name: "axis".to_owned(),
-        r#type: AttributeType::Int.into(),
-        i: 1,
-        ..Default::default()
     }
 }
 
@@ -150,7 +117,8 @@ pub fn export(model: &Model, card: &Card) -> Vec<u8> {
     graph.scale(model);
     let output = graph.layers(model);
     graph.node("above_mean_ms", "Mul", &[&output, "unit_ms"]);
-    graph.node(OUTPUT, "Add", &["render_mean_ms", "above_mean_ms"]);
+    graph.node("network_ms", "Add", &["render_mean_ms", "above_mean_ms"]);
+    graph.bound("network_ms", OUTPUT, card);
     let entries = card.to_metadata().into_iter();
     let file = pb::ModelProto {
         ir_version: 8,

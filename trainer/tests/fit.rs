@@ -71,6 +71,7 @@ fn the_seed_fixes_the_file() {
 fn runs_that_cannot_give_a_model_give_a_reason_and_no_file() {
     for (runs, cause) in [
         (runs(20), "sweep more points"),
+        (runs(80).replace("origin", "sparse").replace("simulated", "true"), "dense images"),
         (runs(80).replacen(",10,20,", ",100,20,", 1), "line 2, column \"link_gbps\""),
         (runs(80).replacen(",10,20,", ",,20,", 1), "no link_gbps"),
         (runs(80).replacen("500,500", "500,nan", 1), "line 2, column \"height\""),

@@ -26,7 +26,7 @@ fn runs(names: &[&str]) -> Data {
 /// The test runs' inputs, and some far outside the trained range.
 fn rows() -> Vec<[f64; INPUTS]> {
     let mut rows = data::inputs(&runs(&["test-fast", "test-slow"]).runs);
-    for (column, value) in [(0, 60_000.0), (1, 2.0), (2, 5000.0), (5, 1e5)] {
+    for (column, value) in [(0, 60_000.0), (1, 2.0), (2, 64.0)] {
         let mut row = rows[100];
         row[column] = value;
         rows.push(row);
@@ -54,7 +54,8 @@ fn by_burn(rows: &[[f64; INPUTS]]) -> Vec<f64> {
         model.layers.iter().map(|layer| layer.weights.len()).collect::<Vec<_>>(),
         [16 * 16, 16 * 8, 8]
     );
-    model.run(rows).unwrap()
+    let predictor = Predictor::thesis().unwrap();
+    framecast_train::bounds::apply(rows, model.run(rows).unwrap(), Card::of(&predictor)).unwrap()
 }
 
 fn by_tract(rows: &[[f64; INPUTS]]) -> Vec<f64> {

@@ -13,7 +13,7 @@ use framecast_render::picture::{self, Picture};
 use framecast_render::session::{Session, WARM_UP_FRAMES};
 use framecast_render::team::Team;
 use framecast_render::timeline::Timeline;
-use framecast_render::volume::RawOptions;
+use framecast_render::volume::{RawOptions, Volume};
 
 use super::{Devices, Scene, frame_count, gpu_count};
 
@@ -62,7 +62,7 @@ pub struct Render {
 }
 
 impl Render {
-    fn check(&self) -> Result<()> {
+    fn check(&self, volume: &Volume) -> Result<()> {
         ensure!(
             self.azimuth.is_finite() && self.elevation.is_finite(),
             "--azimuth and --elevation must be numbers of degrees"
@@ -76,7 +76,7 @@ impl Render {
             );
         }
         for path in [&self.output, &self.metrics, &self.trace].into_iter().flatten() {
-            disk::check_writable(path)?;
+            disk::check_writable(path, &volume.files())?;
         }
         Ok(())
     }
@@ -91,8 +91,8 @@ impl Render {
     }
 
     pub fn run(&self, team: &Team) -> Result<()> {
-        team.on_root(|| self.check())?;
         let (volume, size, style) = team.agree(self.scene.open(&self.raw))?;
+        team.on_root(|| self.check(&volume))?;
         let node =
             Node::open(team, &self.devices.named, self.gpus, self.merge, self.metrics.is_some())?;
         let session = Session::load(team, &node, &volume, size, &style)?;

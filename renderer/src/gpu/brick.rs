@@ -16,7 +16,7 @@ use vulkano::image::{
 use vulkano::memory::allocator::MemoryTypeFilter;
 use vulkano::{DeviceSize, Validated};
 
-use super::{Gpu, STRIP_BYTES, allocation, buffer};
+use super::{Gpu, ON_DEVICE, STRIP_BYTES, allocation, buffer};
 use crate::scene::Grid;
 use crate::volume::{Texel, Voxels};
 
@@ -94,17 +94,17 @@ impl Gpu {
     }
 
     /// Fails with [`DoesNotFit`] unless `brick` leaves a tenth of the memory to everything else.
-    pub fn check_room(&self, voxels: &Voxels, brick: &Brick) -> Result<()> {
-        let bytes = brick.with_ghosts(voxels.grid().size).voxels() * voxels.texel().bytes() as u64;
+    pub fn check_room(&self, volume: [u32; 3], texel: Texel, brick: &Brick) -> Result<()> {
+        let bytes = brick.with_ghosts(volume).voxels() * texel.bytes() as u64;
         match bytes <= self.info.memory_bytes / 10 * 9 {
             true => Ok(()),
             false => Err(self.does_not_fit(bytes)),
         }
     }
 
-    /// Uploads `brick`, a few megabytes at a time.
+    /// Uploads `brick`, a slab at a time.
     pub fn load(&self, voxels: &Voxels, brick: Brick, shading: &Shading) -> Result<GpuBrick> {
-        self.check_room(voxels, &brick)?;
+        self.check_room(voxels.grid().size, voxels.texel(), &brick)?;
         let grid = *voxels.grid();
         let counts = piece_counts(&brick, grid.size, voxels.texel(), self.info.image_side);
         let edge = |axis: usize, index: usize| {
@@ -202,7 +202,7 @@ impl Gpu {
             usage: ImageUsage::SAMPLED | ImageUsage::TRANSFER_DST,
             ..ImageCreateInfo::default()
         };
-        match Image::new(self.memory.clone(), info, allocation(MemoryTypeFilter::PREFER_DEVICE)) {
+        match Image::new(self.memory.clone(), info, allocation(ON_DEVICE)) {
             Err(Validated::Error(AllocateImageError::AllocateMemory(_))) => {
                 Err(self.does_not_fit(Brick::whole(extent).voxels() * format.block_size()))
             }

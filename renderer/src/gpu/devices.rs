@@ -26,6 +26,8 @@ pub struct DeviceInfo {
     pub driver: String,
     /// Whether it is the CPU.
     pub software: bool,
+    /// Whether it is a card of its own, and not part of the CPU's chip.
+    pub discrete: bool,
     /// Its largest heap of local memory.
     pub memory_bytes: u64,
     /// The longest side of a 3-D image.
@@ -57,6 +59,7 @@ fn describe(index: usize, physical: Arc<PhysicalDevice>) -> Option<Candidate> {
         uuid: [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"),
         driver: driver.map(|part| part.as_deref().unwrap_or("?")).join(" "),
         software: properties.device_type == PhysicalDeviceType::Cpu,
+        discrete: properties.device_type == PhysicalDeviceType::DiscreteGpu,
         memory_bytes: local.map(|heap| heap.size).max().unwrap_or(0),
         image_side: properties.max_image_dimension3_d,
         timestamps: families[family].timestamp_valid_bits.is_some(),
@@ -81,8 +84,8 @@ pub fn list() -> Result<Vec<Candidate>> {
 
 /// The devices, as places in `all`, for the `gpus` of the rank that is at `place` on its machine.
 ///
-/// The machine's ranks take the `named` devices in turn. With none named they take the real GPUs,
-/// and software devices only where there is nothing else.
+/// The machine's ranks take the `named` devices in turn. With none named they take the best kind
+/// that there is: discrete GPUs, then integrated ones, then software.
 pub fn choose(
     all: &[DeviceInfo],
     named: &[String],
@@ -101,8 +104,9 @@ pub fn choose(
     };
     let mut pool = named.iter().map(find).collect::<Result<Vec<usize>>>()?;
     if pool.is_empty() {
-        let only_software = all.iter().all(|device| device.software);
-        pool.extend((0..all.len()).filter(|at| only_software || !all[*at].software));
+        let kind = |device: &DeviceInfo| (device.discrete, !device.software);
+        let best = all.iter().map(kind).max();
+        pool.extend((0..all.len()).filter(|at| Some(kind(&all[*at])) == best));
     }
     Ok((0..gpus).map(|gpu| pool[(place * gpus + gpu) % pool.len()]).collect())
 }

@@ -34,7 +34,7 @@ use devices::{Candidate, DeviceInfo};
 
 /// The most bytes of pixels that are drawn at a time. A larger image is drawn in strips, which
 /// keeps buffers within every device's limits and each submission short.
-pub const STRIP_BYTES: u64 = 16 << 20;
+const STRIP_BYTES: u64 = 16 << 20;
 
 type Commands = AutoCommandBufferBuilder<PrimaryAutoCommandBuffer>;
 type Fence = FenceSignalFuture<Box<dyn GpuFuture>>;
@@ -66,6 +66,11 @@ fn allocation(place: MemoryTypeFilter) -> AllocationCreateInfo {
     }
 }
 
+/// Required and not just preferred, or a full GPU would fall back to the CPU's memory in silence.
+const ON_DEVICE: MemoryTypeFilter = MemoryTypeFilter {
+    required_flags: vulkano::memory::MemoryPropertyFlags::DEVICE_LOCAL,
+    ..MemoryTypeFilter::PREFER_DEVICE
+};
 const ON_HOST: MemoryTypeFilter =
     MemoryTypeFilter::PREFER_HOST.union(MemoryTypeFilter::HOST_RANDOM_ACCESS);
 
@@ -132,10 +137,12 @@ impl Gpu {
             sets: Arc::new(StandardDescriptorSetAllocator::new(device.clone(), Default::default())),
             cast: pipeline(&device, include_bytes!(concat!(env!("OUT_DIR"), "/cast.spv")))?,
             merge: pipeline(&device, include_bytes!(concat!(env!("OUT_DIR"), "/merge.spv")))?,
-            pixels: buffer(&memory, storage, MemoryTypeFilter::PREFER_DEVICE, 2 * STRIP_BYTES)?,
+            pixels: buffer(&memory, storage, ON_DEVICE, 2 * STRIP_BYTES)?,
             staging: buffer(&memory, BufferUsage::empty(), ON_HOST, STRIP_BYTES)?,
-            counters: buffer(&memory, storage, ON_HOST, 6)?,
-            queries: metrics.then(|| queries::Queries::new(&device, timestamps)).transpose()?,
+            counters: buffer(&memory, storage, ON_DEVICE, queries::COUNTER_WORDS)?,
+            queries: metrics
+                .then(|| queries::Queries::new(&device, &memory, timestamps))
+                .transpose()?,
             memory,
         })
     }
@@ -158,6 +165,12 @@ impl Gpu {
         let start = sync::now(self.queue.device().clone());
         let running = start.then_execute(self.queue.clone(), commands.build()?)?;
         Ok(running.boxed().then_signal_fence_and_flush()?)
+    }
+
+    /// The bytes of a strip that suit the device. A GPU needs many rays at once to be busy. A CPU
+    /// does not, and its buffers count against the rank's own memory.
+    pub fn strip_bytes(&self) -> u64 {
+        if self.info.software { STRIP_BYTES / 16 } else { STRIP_BYTES }
     }
 
     /// Lends the first `length` bytes that [`Pass::Download`] brought.

@@ -67,7 +67,7 @@ impl Pending<'_> {
         self.fence.wait(None).with_context(|| format!("{name} failed in a frame"))?;
         drop(self.fence);
         match &self.gpu.queries {
-            Some(queries) => queries.collect(&self.passes, &self.gpu.counters, metrics),
+            Some(queries) => queries.collect(&self.passes, metrics),
             None => Ok(()),
         }
     }
@@ -132,10 +132,10 @@ impl Gpu {
                     }
                 }
                 if let Some(queries) = &self.queries {
-                    queries.end_pass(commands, index as u32, index + 1 == passes.len())?;
+                    queries.end_pass(commands, index as u32)?;
                 }
             }
-            Ok(())
+            self.queries.iter().try_for_each(|queries| queries.end(commands, &self.counters))
         })?;
         let passes = passes.iter().map(Pass::index).collect();
         Ok(Pending { gpu: self, fence, passes })

@@ -4,15 +4,20 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use vulkano::buffer::Subbuffer;
+use vulkano::buffer::{BufferUsage, Subbuffer};
+use vulkano::command_buffer::CopyBufferInfo;
 use vulkano::device::{Device, DeviceOwned};
+use vulkano::memory::allocator::StandardMemoryAllocator;
 use vulkano::query::{
     QueryControlFlags, QueryPipelineStatisticFlags, QueryPool, QueryPoolCreateInfo,
     QueryResultFlags, QueryType,
 };
 use vulkano::sync::PipelineStage;
 
-use super::Commands;
+use super::{Commands, ON_HOST, buffer};
+
+/// The shader's three counters have a low and a high word each.
+pub(super) const COUNTER_WORDS: u64 = 6;
 
 /// The start of a submission, and the end of each of its passes.
 const TIMESTAMPS: u32 = 4;
@@ -35,11 +40,17 @@ pub struct GpuMetrics {
 pub(super) struct Queries {
     timestamps: Option<Arc<QueryPool>>,
     statistics: Option<Arc<QueryPool>>,
+    /// A copy of the shader's counters that the CPU can read.
+    counted: Subbuffer<[u32]>,
 }
 
 #[expect(unsafe_code)]
 impl Queries {
-    pub fn new(device: &Arc<Device>, has_timestamps: bool) -> Result<Self> {
+    pub fn new(
+        device: &Arc<Device>,
+        memory: &Arc<StandardMemoryAllocator>,
+        has_timestamps: bool,
+    ) -> Result<Self> {
         let timestamps = has_timestamps.then(|| QueryPoolCreateInfo {
             query_count: TIMESTAMPS,
             ..QueryPoolCreateInfo::query_type(QueryType::Timestamp)
@@ -54,11 +65,12 @@ impl Queries {
         Ok(Self {
             timestamps: timestamps.map(pool).transpose()?,
             statistics: statistics.map(pool).transpose()?,
+            counted: buffer(memory, BufferUsage::empty(), ON_HOST, COUNTER_WORDS)?,
         })
     }
 
     pub fn begin(&self, commands: &mut Commands, counters: &Subbuffer<[u32]>) -> Result<()> {
-        counters.write()?.fill(0);
+        commands.fill_buffer(counters.clone(), 0)?;
         for pool in self.timestamps.iter().chain(&self.statistics) {
             // SAFETY: a GPU has one submission at a time, so no other uses the pool.
             unsafe { commands.reset_query_pool(pool.clone(), 0..pool.query_count()) }?;
@@ -78,20 +90,20 @@ impl Queries {
         Ok(())
     }
 
-    pub fn end_pass(&self, commands: &mut Commands, pass: u32, is_last: bool) -> Result<()> {
-        if let Some(pool) = self.statistics.as_ref().filter(|_| is_last) {
-            commands.end_query(pool.clone(), 0)?;
-        }
+    pub fn end_pass(&self, commands: &mut Commands, pass: u32) -> Result<()> {
         self.stamp(commands, pass + 1)
     }
 
+    pub fn end(&self, commands: &mut Commands, counters: &Subbuffer<[u32]>) -> Result<()> {
+        if let Some(pool) = &self.statistics {
+            commands.end_query(pool.clone(), 0)?;
+        }
+        commands.copy_buffer(CopyBufferInfo::buffers(counters.clone(), self.counted.clone()))?;
+        Ok(())
+    }
+
     /// Adds a finished submission, whose passes were of these kinds, to `metrics`.
-    pub fn collect(
-        &self,
-        passes: &[usize],
-        counters: &Subbuffer<[u32]>,
-        metrics: &mut GpuMetrics,
-    ) -> Result<()> {
+    pub fn collect(&self, passes: &[usize], metrics: &mut GpuMetrics) -> Result<()> {
         let read = |pool: &QueryPool, count: usize| {
             let mut values = vec![0_u64; count];
             pool.get_results(0..count as u32, &mut values, QueryResultFlags::WAIT).map(|_| values)
@@ -106,7 +118,7 @@ impl Queries {
         if let Some(pool) = &self.statistics {
             *metrics.invocations.get_or_insert(0) += read(pool, 1)?[0];
         }
-        let words = counters.read()?;
+        let words = self.counted.read()?;
         let totals = [&mut metrics.rays, &mut metrics.samples, &mut metrics.early_stops];
         for (total, pair) in totals.into_iter().zip(words.chunks(2)) {
             *total += u64::from(pair[0]) | u64::from(pair[1]) << 32;

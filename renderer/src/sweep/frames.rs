@@ -44,6 +44,8 @@ pub struct Frame {
     pub active_fraction: f64,
     /// How often it was run.
     pub attempts: u32,
+    /// Whether a rank woke late even in the last attempt.
+    pub disturbed: bool,
 }
 
 /// One rank's part in one attempt at a frame.
@@ -156,6 +158,7 @@ impl Runner<'_> {
                     phases_ms: reports.iter().map(|report| report.phases_ms).collect(),
                     active_fraction: rounded(active / self.scaled.image.pixels() as f64),
                     attempts,
+                    disturbed: reports.iter().any(|report| report.was_late),
                 }));
                 break;
             }

@@ -11,13 +11,14 @@ mod testbed;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use framecast::internal::time::rounded;
+use framecast::internal::{partition::Partition, time::rounded};
 
 use crate::blend;
 use crate::node::Node;
 use crate::progress::Progress;
 use crate::team::{Reported, Team};
-use folder::{Folder, Manifest};
+use crate::volume::Volume;
+use folder::{Folder, Manifest, Record};
 use plan::{Plan, Point, Work};
 use point::Measurer;
 
@@ -54,6 +55,17 @@ fn open_plan(world: &Team, options: &Options<'_>) -> Result<Plan> {
     Ok(plan)
 }
 
+/// Fails now, and not hours into the sweep, if one of this rank's bricks will not fit.
+fn check_room(world: &Team, plan: &Plan, node: &Node, volume: &Volume) -> Result<()> {
+    for point in plan.points.iter().filter(|point| world.rank() < point.ranks) {
+        let size = point.size.unwrap_or(volume.grid.size);
+        let brick = Partition::new(size, point.ranks)?.bricks()[world.rank() as usize];
+        node.check_room(size, volume.scalar.texel(), brick)
+            .with_context(|| format!("the volume {size:?} on {} nodes", point.ranks))?;
+    }
+    Ok(())
+}
+
 /// The manifest of a new sweep, or the `saved` one if that is of this sweep on these machines.
 fn manifest(
     world: &Team,
@@ -62,6 +74,7 @@ fn manifest(
     device: Option<String>,
     saved: Option<Manifest>,
 ) -> Result<Manifest> {
+    let link = world.measure_link()?;
     if let Some(saved) = world.broadcast(|| saved)? {
         let same = saved.fingerprint == plan.fingerprint
             && saved.testbed_mbps == options.testbed_mbps
@@ -69,11 +82,21 @@ fn manifest(
         world.on_root(|| {
             let output = options.output.display();
             ensure!(same, "{output} holds a sweep of another file, volume, device or testbed; choose another -o");
+            // A job that came back on another network must not write under the first one's name.
+            let remote = link.filter(|link| world.hosts()[link.peer as usize] != world.hosts()[0]);
+            if let (Some(now), Some(then), None) = (remote, saved.link_gbps, saved.testbed_mbps) {
+                ensure!(
+                    (0.67..=1.5).contains(&(now.link_gbps / then)),
+                    "the link had {then} Gb/s when {output} was begun, and has {} now; \
+                     run `doctor`, or choose another -o",
+                    now.link_gbps
+                );
+            }
             Ok(())
         })?;
         return Ok(saved);
     }
-    let (link, emulated) = (world.measure_link()?, plan.file.testbed);
+    let emulated = plan.file.testbed;
     world.idle().broadcast(|| Manifest {
         fingerprint: plan.fingerprint.clone(),
         testbed_mbps: options.testbed_mbps,
@@ -117,9 +140,11 @@ fn weight(plan: &Plan, batch: &[Point]) -> f64 {
 pub fn run(world: &Team, options: &Options<'_>) -> Result<()> {
     let plan = world.agree(open_plan(world, options))?;
     let node = match &plan.work {
-        Work::Render(render, ..) => {
+        Work::Render(render, volume, _) => {
             let gpus = render.gpus.map_or(1, |gpus| gpus.get().into());
-            Some(Node::open(world, options.devices, gpus, render.merge, false)?)
+            let node = Node::open(world, options.devices, gpus, render.merge, false)?;
+            world.agree(check_room(world, &plan, &node, volume))?;
+            Some(node)
         }
         Work::Stall(..) => None,
     };
@@ -161,7 +186,16 @@ pub fn run(world: &Team, options: &Options<'_>) -> Result<()> {
             }
         };
         idle.wait_for_root()?;
-        let records = idle.gather(idle.agree(record)?)?.into_iter().flatten().collect();
+        let records: Vec<Record> =
+            idle.gather(idle.agree(record)?)?.into_iter().flatten().collect();
+        for record in
+            records.iter().filter(|record| record.frames.iter().any(|frame| frame.disturbed))
+        {
+            world.warn(format_args!(
+                "ranks woke late in point {}; to measure it again on a quieter machine, remove its file",
+                record.point
+            ));
+        }
         idle.agree(folder.as_mut().map(|folder| folder.add(records)).transpose())?;
         done += batch.len();
         if let Some(progress) = &mut progress {

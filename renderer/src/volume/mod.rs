@@ -7,6 +7,7 @@ mod resample;
 mod scalar;
 mod store;
 
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -95,20 +96,37 @@ impl Volume {
         );
         if volume.encoding == Encoding::Raw {
             let held = volume.data.metadata()?.len().saturating_sub(volume.offset);
-            volume.offset += volume.voxels_start(held)?;
+            // An editor may have added a line's end. Anything else there could mean a shift.
+            let needed = volume.skip.map(|skip| skip.saturating_add(volume.bytes()));
+            let ending: &[u8] = match needed.and_then(|needed| held.checked_sub(needed)) {
+                Some(1) => b"\n",
+                Some(2) => b"\r\n",
+                _ => b"",
+            };
+            let (mut found, without) = (vec![0; ending.len()], held - ending.len() as u64);
+            open_file(&volume.data)?.read_exact_at(&mut found, volume.offset + without)?;
+            volume.offset += volume.voxels_start(if found == ending { without } else { held })?;
         }
         Ok(volume)
     }
 
+    fn bytes(&self) -> u64 {
+        Brick::whole(self.grid.size).voxels() * self.scalar.bytes() as u64
+    }
+
+    /// The header's file and the voxels' file, which may be the same.
+    pub fn files(&self) -> [&Path; 2] {
+        [&self.path, &self.data]
+    }
+
     /// Where the voxels start in `held` decoded bytes, which must be as many as the header says.
     fn voxels_start(&self, held: u64) -> Result<u64> {
-        let needed = Brick::whole(self.grid.size).voxels() * self.scalar.bytes() as u64;
+        let needed = self.bytes();
         let start = self.skip.unwrap_or(held.saturating_sub(needed));
         let held = held.saturating_sub(start);
         let [x, y, z] = self.grid.size;
-        // An editor may have added a line's end.
         ensure!(
-            (needed..=needed + 2).contains(&held),
+            held == needed,
             "{} has {held} bytes of voxels, but {x} x {y} x {z} of {} needs {needed}; \
              check the sizes and the type, and that the file is whole",
             self.data.display(),

@@ -10,7 +10,7 @@ use super::{Encoding, Texel, Volume, open_file, resample};
 use crate::scene::Grid;
 
 /// The bytes that are read or uploaded at a time.
-const SLAB_BYTES: u64 = 4 << 20;
+const SLAB_BYTES: u64 = 1 << 20;
 
 /// Part of a volume, ready to be read in any order, at its own size or another.
 #[derive(Debug)]
@@ -66,7 +66,7 @@ impl Voxels {
         self.filler = value;
     }
 
-    /// `brick` in pieces of a few megabytes, each of whole rows.
+    /// `brick` in pieces of about a megabyte, each of whole rows.
     pub fn slabs(&self, brick: Brick) -> impl Iterator<Item = Brick> + use<> {
         let [width, height, _] = brick.size().map(u64::from);
         let rows = (SLAB_BYTES / (width * self.texel().bytes() as u64)).max(1);

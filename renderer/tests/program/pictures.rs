@@ -88,7 +88,7 @@ fn several_gpus_a_rank_give_one_gpus_picture() {
 #[test]
 fn an_image_of_several_strips_has_no_seam() {
     let scratch = Scratch::new();
-    // At 4 bytes a pixel this is one strip, and at 16 it is two.
+    // At 4 bytes a pixel the strips end at other rows than at 16, on any device.
     let [one, two] = ["rgba8", "rgba32f --gpus 2"].map(|pixel| {
         scratch.run(
             0,
@@ -185,6 +185,7 @@ fn bad_input_ends_every_rank_with_one_message() {
         ("absent.nrrd -o a.png", "absent.nrrd: No such file"),
         ("knot.nrrd -o absent/a.png", "its folder does not exist"),
         ("knot.nrrd -o knot.nrrd", "end its name with .png"),
+        ("knot.nrrd --trace knot.nrrd", "it is an input"),
         ("knot.nrrd --device 99 -o a.png", "there is no device \"99\""),
         ("knot.nrrd --image 60000x60000 -o a.png", "268 million pixels"),
         ("knot.nrrd --spacing 1x1x0.0001 -o a.png", "use a step of"),

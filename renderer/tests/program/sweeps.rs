@@ -107,12 +107,21 @@ fn a_job_whose_rank_is_killed_ends_and_resumes_with_no_point_lost_or_doubled() {
 }
 
 #[test]
-fn ranks_that_fail_at_a_later_point_end_the_idle_ones_too() {
+fn a_brick_that_will_not_fit_is_refused_before_the_first_point() {
     let scratch = Scratch::new();
-    let toml = "images = ['8x8']\nvolumes = [16, 16000]\nnodes = [1, 3]\nframes = 1\n[render]\nvolume = 'knot.nrrd'";
+    let toml =
+        "images = ['8x8']\nvolumes = [16, 16000]\nnodes = [1, 3]\n[render]\nvolume = 'knot.nrrd'";
     scratch.write("sweep.toml", toml);
     assert_eq!(scratch.refuse(3, "sweep sweep.toml -o runs").matches("does not fit").count(), 1);
-    assert_eq!(scratch.rows("runs/runs.csv").len(), 2);
+    assert!(!scratch.path("runs").exists());
+}
+
+#[test]
+fn ranks_that_fail_in_a_point_end_the_idle_ones_too() {
+    let scratch = Scratch::new();
+    scratch.write("cut.nrrd", &std::fs::read(scratch.path("knot.nrrd")).unwrap()[..9000]);
+    scratch.write("sweep.toml", "images = ['8x8']\nnodes = [2, 3]\n[render]\nvolume = 'cut.nrrd'");
+    assert_eq!(scratch.refuse(3, "sweep sweep.toml -o runs").matches("does not decode").count(), 1);
 }
 
 #[test]

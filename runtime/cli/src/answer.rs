@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use framecast::internal::table::{COLUMNS, Cell, Row};
-use framecast::internal::{Setup, lists, time::millis};
+use framecast::internal::{Setup, features::BIN_NAMES, frames, lists, time::millis};
 use framecast::{Prediction, Query};
 
 use crate::output::{Record, Value, note};
@@ -51,6 +51,12 @@ impl Answer {
                 ("render_max_ms", load.max()),
             ];
             cells.extend(times.map(|(name, time)| (name, Value::number(millis(time)))));
+            // With all that a profile gave, the row means the same when it is read again.
+            if let Some(slowest) = frames::slowest_ms(load) {
+                let bins = frames::histogram(load).bins().map(Value::number);
+                cells.extend(BIN_NAMES.iter().copied().zip(bins));
+                cells.push(("render_slowest_ms", Value::number(slowest)));
+            }
         }
         cells.retain(|(name, _)| self.row.text(name).is_none());
         cells
@@ -127,14 +133,14 @@ pub fn table(answers: &[Answer]) -> Vec<Vec<String>> {
 
 /// Prints the first warning about each input, with the lines or node counts that have one like it.
 pub fn print_warnings(answers: &[Answer]) {
-    let mut kinds: Vec<(&str, String, Vec<u32>)> = Vec::new();
+    let mut kinds: Vec<(String, String, Vec<u32>)> = Vec::new();
     let has_lines = answers.iter().any(|answer| answer.row.line > 0);
     for answer in answers {
         let place = if has_lines { answer.row.line as u32 } else { answer.query.nodes() };
         for warning in answer.prediction.warnings() {
             let kind = match warning {
-                framecast::Warning::OutsideRange { input, .. } => input,
-                _ => "",
+                framecast::Warning::OutsideRange { input, .. } => (*input).to_owned(),
+                _ => warning.to_string(),
             };
             match kinds.iter_mut().find(|(other, ..)| *other == kind) {
                 Some((.., places)) => places.push(place),

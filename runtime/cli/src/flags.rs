@@ -86,24 +86,19 @@ impl Flags {
     /// What the flags and the profile give to a row. It has the node count if there is just one.
     pub fn defaults(&self, predictor: &Predictor) -> Result<Defaults> {
         let cluster = &self.cluster;
+        let known = Card::of(predictor).cluster;
+        // What no flag states is the model's own, and the output says so.
         let setup = Setup {
-            scheme: cluster.scheme,
+            scheme: cluster.scheme.or(Some(known.scheme)),
             pixel_bytes: cluster.pixel.map(PixelFormat::bytes),
             sparse: cluster.sparse.then_some(true),
             gather: cluster.no_gather.then_some(false),
             ranks_per_node: cluster.ranks_per_node,
-            // A profile is looked up by ranks times GPUs, so this default is needed here already.
-            gpus: cluster.gpus.or(Some(Card::of(predictor).cluster.gpus)),
+            gpus: cluster.gpus.or(Some(known.gpus)),
+            link_gbps: Some(known.link_gbps),
             ..Setup::default()
         };
         let profile = self.profile.as_ref().map(Profile::open).transpose()?;
-        if let Some(profile) = profile.as_ref().filter(|profile| profile.is_software_device()) {
-            note(format_args!(
-                "warning: the profile is of {}, a software device, so it says nothing about a GPU; \
-                 profile on the GPU that the cluster will have",
-                profile.device().escape_debug()
-            ));
-        }
         Ok(Defaults {
             image: self.image,
             nodes: self.nodes.as_ref().filter(|counts| counts.len() == 1).map(|counts| counts[0]),
@@ -142,7 +137,7 @@ impl Flags {
                 }
             }
             let (query, rest) = read(&row, defaults)?;
-            cluster.admit(&Setup::of(&query))?;
+            cluster.admit_query(&query)?;
             if self.render_ms.is_some() && row.load()?.is_none() {
                 counts_of_flag.insert(query.nodes());
             }

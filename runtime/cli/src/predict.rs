@@ -119,7 +119,7 @@ impl Predict {
         let c = &card.cluster;
         writeln!(
             out,
-            "Cluster:  {} Gb/s, latency up to {:.0} us, 1 rank a node, {} GPU a rank",
+            "Cluster:  {} Gb/s, {:.0} us latency, 1 rank a node, {} GPU a rank",
             c.link_gbps, c.latency_us, c.gpus
         )?;
         writeln!(

@@ -53,10 +53,8 @@ fn a_prediction_has_the_contracts_keys_and_they_add_up() {
 fn every_way_to_ask_gives_the_same_answer() {
     let expected = number(&json(FLAGS, "")[0], "predicted_ms");
     let csv = format!("{HEADER}\n3840,2160,16,20,35,60\n");
-    let utf16 = [0xFEFF]
-        .into_iter()
-        .chain(csv.replace(',', "\t").encode_utf16())
-        .flat_map(u16::to_le_bytes);
+    let tabs = csv.replace(',', "\t");
+    let utf16 = [0xFEFF].into_iter().chain(tabs.encode_utf16()).flat_map(u16::to_le_bytes);
     let ways: [(&str, Vec<u8>); 7] = [
         ("predict -", csv.clone().into()),
         ("predict", csv.clone().into()),
@@ -86,6 +84,11 @@ fn a_profile_gives_each_node_count_its_own_slowest_brick() {
         assert!((number(row, "render_ms") - slowest / frames.len() as f64).abs() < 1e-5);
     }
     assert_eq!(number(&rows[0], "composite_ms"), 0.0);
+    assert!(rows[0]["warnings"].to_string().contains("software device"));
+    let again = json("predict -", rows[3].to_string());
+    assert!(
+        (number(&again[0], "predicted_ms") / number(&rows[3], "predicted_ms") - 1.0).abs() < 1e-4
+    );
     assert_eq!(
         json("predict --profile profile-v1.json --nodes 4,2", ""),
         [rows[3].clone(), rows[1].clone()]
@@ -94,6 +97,20 @@ fn a_profile_gives_each_node_count_its_own_slowest_brick() {
         json("predict - --profile profile-v1.json", "nodes\n3")[0]["predicted_ms"],
         rows[2]["predicted_ms"]
     );
+}
+
+#[test]
+fn a_wide_range_of_render_times_does_not_leak_into_the_compositing() {
+    let bins = "bin0,bin1,bin2,bin3,bin4,bin5,bin6,bin7,bin8,bin9";
+    let table = format!(
+        "{HEADER},render_slowest_ms,{bins}\n1920,1080,8,10,22,900,35,575,0,0,0,0,0,0,0,0,1"
+    );
+    // The image is 8.3 ms on the link, and seven eighths of it cross rank 0's twice.
+    let stated = "predict --image 1920x1080 --nodes 8 --render-ms 1000:1500:4000";
+    for row in [json("predict -", table), json(stated, "")] {
+        let composite = number(&row[0], "composite_ms");
+        assert!((composite / (2.0 * 8.29 * 7.0 / 8.0) - 1.0).abs() < 0.3, "{composite}");
+    }
 }
 
 #[test]
@@ -160,9 +177,9 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
         (table.into(), "nodes,render_mean_ms,ranks\n2,5,4", 1, "line 2, column \"ranks_per_node\""),
         (
             table.into(),
-            "nodes;render_mean_ms\n2;1,234",
+            "nodes;render_mean_ms\n2;2,5\n2;1.234",
             1,
-            "decimal comma or a thousands separator",
+            "decimal mark or a thousands separator",
         ),
         (table.into(), "nodes,render_mean_ms,Nodes\n2,5,4", 1, "comes twice"),
         (table.into(), "nodes,render_mean_ms,note\n2,5,\"open\n4,5,x\n", 1, "quote"),
@@ -190,6 +207,9 @@ fn a_query_outside_the_trained_range_is_answered_with_a_warning_that_names_the_i
         assert!(run(&format!("predict {flags}"), "").2.contains(named));
     }
     let (_, _, err) = run("predict - --image 1920x1080", "nodes,render_mean_ms,shceme\n1,5,naive");
+    let (_, _, other) =
+        run("predict - --image 1920x1080", "nodes,render_mean_ms,renderer\n1,5,ParaView 5.11");
+    assert!(other.contains("another renderer"), "{other}");
     assert!(err.contains("did you mean \"scheme\"?"), "{err}");
 }
 
@@ -200,7 +220,7 @@ fn other_columns_pass_through_as_text_and_never_as_a_formula() {
     assert_eq!([&row["Site"], &row["id"]], ["=1+1", "007"]);
     let (_, csv, _) = run("predict - --format csv", &table);
     assert!(
-        csv.starts_with(&format!("Site,{HEADER},id,predicted_ms,"))
+        csv.starts_with(&format!("Site,{HEADER},id,scheme,link_gbps,predicted_ms,"))
             && csv.contains("\n'=1+1,3840,"),
         "{csv}"
     );

@@ -5,11 +5,12 @@ use std::str::FromStr;
 
 use super::features::{self, INPUTS, NAMES};
 use super::{Setup, time::rounded};
-use crate::{Error, Predictor, Result, Scheme};
+use crate::{Error, Predictor, Query, Result, Scheme};
 
 const FORMAT_VERSION: u32 = 1;
 /// The only kind of model that this release runs.
 pub const KIND: &str = "thesis";
+const COMPOSITE: &str = "composite_over_exchange";
 
 /// The one cluster that a `thesis` model knows: what all its training runs had in common.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +27,7 @@ pub struct Cluster {
     pub gpus: u32,
     /// The link's rate.
     pub link_gbps: f64,
-    /// The longest latency among the runs. A shorter one is taken to change nothing.
+    /// The shortest latency among the runs. A shorter one is taken to change nothing.
     pub latency_us: f64,
     /// The time to blend one pixel.
     pub blend_ns: f64,
@@ -61,12 +62,21 @@ impl Cluster {
         check("ranks_per_node", setup.ranks_per_node, 1, same)?;
         check("gpus", setup.gpus, self.gpus, same)?;
         check("link_gbps", setup.link_gbps, self.link_gbps, within(0.05))?;
-        check("blend_ns", setup.blend_ns, self.blend_ns, within(0.25))?;
-        match setup.latency_us {
-            Some(asked) if asked > 1.25 * self.latency_us => Err(Error::Unsupported {
+        check("blend_ns", setup.blend_ns, self.blend_ns, within(0.25))
+    }
+
+    /// The same for a query, whose latency may be longer while that cannot matter at its size.
+    pub fn admit_query(&self, query: &Query) -> Result<()> {
+        self.admit(&query.setup)?;
+        // A swap's steps and the gather each wait once. With the gather, a tenth of the exchange
+        // is a twentieth of the compositing.
+        let waits = f64::from(query.nodes.ilog2() + 1);
+        let longest = 1.25 * self.latency_us + 0.1 * 1e3 * self.exchange_ms(query) / waits;
+        match query.setup.latency_us {
+            Some(asked) if query.nodes > 1 && asked > longest => Err(Error::Unsupported {
                 input: "latency_us",
                 asked: asked.to_string(),
-                known: format!("up to {}", self.latency_us),
+                known: format!("up to {longest:.0} at this size"),
             }),
             _ => Ok(()),
         }
@@ -75,6 +85,12 @@ impl Cluster {
     /// The time that one pixel takes on the link.
     pub fn wire_ns(&self) -> f64 {
         f64::from(self.pixel_bytes) * 8.0 / self.link_gbps
+    }
+
+    /// The time that one node takes to send all of its image but its own share.
+    pub fn exchange_ms(&self, query: &Query) -> f64 {
+        let pixels = query.image.pixels() as f64 * (1.0 - 1.0 / f64::from(query.nodes));
+        pixels * self.wire_ns() / 1e6
     }
 }
 
@@ -85,6 +101,10 @@ pub struct Card {
     pub cluster: Cluster,
     /// The least and greatest value of each input in training.
     pub ranges: [[f64; 2]; INPUTS],
+    /// The least and greatest compositing time in training, in [`Cluster::exchange_ms`].
+    pub composite_range: [f64; 2],
+    /// The name of the renderer that ran, without its version.
+    pub renderer: String,
     /// Where the runs were measured: `cluster`, `testbed`, `simulated`, or several joined by `+`.
     pub origin: String,
     /// SHA-256 of the runs' files, one after another.
@@ -129,6 +149,13 @@ impl Entries<'_> {
     fn amount(&self, key: &str) -> Result<f64> {
         self.read(key, amount)
     }
+
+    fn range(&self, name: &str) -> Result<[f64; 2]> {
+        self.read(&format!("range.{name}"), |text| {
+            let (low, high) = text.split_once("..")?;
+            Some([amount(low)?, amount(high)?]).filter(|[low, high]| low <= high)
+        })
+    }
 }
 
 fn amount(text: &str) -> Option<f64> {
@@ -145,7 +172,7 @@ impl Card {
     /// The keys and values of the metadata.
     pub fn to_metadata(&self) -> Vec<(String, String)> {
         let cluster = &self.cluster;
-        let fixed: [(&str, &dyn Display); 22] = [
+        let fixed: [(&str, &dyn Display); 23] = [
             ("kind", &KIND),
             ("format_version", &FORMAT_VERSION),
             ("inputs", &NAMES.join(",")),
@@ -160,6 +187,7 @@ impl Card {
             ("link_gbps", &cluster.link_gbps),
             ("latency_us", &cluster.latency_us),
             ("blend_ns", &cluster.blend_ns),
+            ("renderer", &self.renderer),
             ("origin", &self.origin),
             ("data_sha256", &self.data_sha256),
             ("training", &self.training),
@@ -169,8 +197,10 @@ impl Card {
             ("held_out_r2", &rounded(self.held_out_r2)),
             ("interval_percent", &rounded(self.interval_percent)),
         ];
-        let ranges = NAMES.iter().zip(self.ranges);
-        let ranges = ranges.map(|(name, [a, b])| (format!("range.{name}"), format!("{a}..{b}")));
+        let ranges = NAMES.into_iter().zip(self.ranges).chain([(COMPOSITE, self.composite_range)]);
+        let ranges = ranges.map(|(name, [a, b])| {
+            (format!("range.{name}"), format!("{}..{}", rounded(a), rounded(b)))
+        });
         let fixed = fixed.map(|(key, value)| (key.to_owned(), value.to_string()));
         fixed.into_iter().chain(ranges).collect()
     }
@@ -190,10 +220,7 @@ impl Card {
         entries.read("inputs", |names| (names == NAMES.join(",")).then_some(()))?;
         let mut ranges = [[0.0; 2]; INPUTS];
         for (range, name) in ranges.iter_mut().zip(NAMES) {
-            *range = entries.read(&format!("range.{name}"), |text| {
-                let (low, high) = text.split_once("..")?;
-                Some([amount(low)?, amount(high)?]).filter(|[low, high]| low <= high)
-            })?;
+            *range = entries.range(name)?;
         }
         Ok(Self {
             cluster: Cluster {
@@ -207,6 +234,8 @@ impl Card {
                 blend_ns: entries.amount("blend_ns")?,
             },
             ranges,
+            composite_range: entries.range(COMPOSITE)?,
+            renderer: entries.get("renderer")?,
             origin: entries.get("origin")?,
             data_sha256: entries.get("data_sha256")?,
             training: entries.get("training")?,

@@ -41,3 +41,8 @@ pub fn load(render_ms: &[Vec<f64>]) -> Result<Load> {
 pub fn histogram(load: &Load) -> &Histogram {
     &load.histogram
 }
+
+/// The measured mean of the slowest rank in `load`, if it has one.
+pub fn slowest_ms(load: &Load) -> Option<f64> {
+    load.slowest_ms
+}

@@ -21,4 +21,4 @@ pub mod versioned;
 
 #[cfg(feature = "onnx")]
 pub use crate::engine::Engine;
-pub use crate::query::Setup;
+pub use crate::query::{Setup, Source};

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::row::DecimalMark;
 use super::{COLUMNS, Cell, Column, Row, Table};
 use crate::Result;
 
@@ -64,6 +65,28 @@ fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
     opened
 }
 
+/// The mark that the numbers below the header show, leaving out those that could be read both ways.
+fn decimal_mark(text: &str, delimiter: u8, header: usize, columns: &[Column]) -> DecimalMark {
+    if delimiter == b',' {
+        return DecimalMark::Point;
+    }
+    let numeric =
+        |column: &Column| column.key != "renderer" && COLUMNS.contains(&column.key.as_str());
+    let (mut points, mut commas) = (false, false);
+    for (_, record) in records(text, delimiter).skip(header + 1) {
+        for (cell, _) in record.iter().zip(columns).filter(|(_, column)| numeric(column)) {
+            let mark = DecimalMark::of(cell.trim());
+            points |= mark == Some((DecimalMark::Point, false));
+            commas |= mark == Some((DecimalMark::Comma, false));
+        }
+    }
+    match (points, commas) {
+        (true, false) => DecimalMark::Point,
+        (false, true) => DecimalMark::Comma,
+        _ => DecimalMark::Unknown,
+    }
+}
+
 pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
     let (delimiter, skipped) = find_header(&table.text).unwrap_or((b',', 0));
     if let Some(line) = open_quote(&table.text, delimiter) {
@@ -80,6 +103,7 @@ pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> 
         let fault = table.fault(line, Some(&column.name), "it comes twice; remove one");
         return Box::new(std::iter::once(Err(fault)));
     }
+    let mark = decimal_mark(&table.text, delimiter, skipped, &columns);
     Box::new(records.map(move |(line, record)| {
         let spills = record.iter().skip(columns.len()).any(|c| !c.trim().is_empty());
         if spills || record.len() < columns.len() {
@@ -98,7 +122,7 @@ pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> 
             line,
             columns: Rc::clone(&columns),
             cells: cells.map(|cell| Cell::Text(cell.to_owned())).collect(),
-            decimal_comma: delimiter != b',',
+            mark,
         })
     }))
 }

@@ -43,7 +43,7 @@ fn row(table: &Table, line: u64, text: &str) -> Result<Row> {
     if let Some(column) = Column::repeated(&columns) {
         return Err(table.fault(line, Some(&column.name), "it comes twice; remove one"));
     }
-    Ok(Row { line, columns: columns.into(), cells, decimal_comma: false })
+    Ok(Row { line, columns: columns.into(), cells, mark: Default::default() })
 }
 
 pub(super) fn rows(table: &Table) -> impl Iterator<Item = Result<Row>> + '_ {

@@ -3,7 +3,7 @@
 use super::Row;
 use crate::internal::features::BIN_NAMES;
 use crate::internal::histogram::{BINS, Histogram};
-use crate::internal::{Setup, time::duration};
+use crate::internal::{Setup, Source, time::duration};
 use crate::query::check_count;
 use crate::{Error, Image, Load, Network, PixelFormat, Profile, Query, Result};
 
@@ -58,16 +58,21 @@ impl Row {
                 return Err(Error::invalid("ranks", cause));
             }
         }
+        let mut source = Source::default();
         let mut load = match (self.load()?.or_else(|| defaults.load.clone()), profile) {
             (Some(load), _) => load,
-            (None, Some(profile)) => profiled_load(profile, image, nodes, &mut setup)?,
+            (None, Some(profile)) => {
+                source = profile.source();
+                profiled_load(profile, image, nodes, &mut setup)?
+            }
             (None, None) => return Err(missing("render_mean_ms", "--render-ms or --profile")),
         };
         if let Some(slowest) = self.number("render_slowest_ms")? {
             load = load.with_slowest(duration(slowest))?;
         }
         let query = Query::new(image, nodes, load)?;
-        Ok(Query { setup, ..query })
+        source.renderer = self.text("renderer").map(Source::name).or(source.renderer);
+        Ok(Query { setup, source, ..query })
     }
 
     /// The run that this row states.

@@ -45,6 +45,26 @@ impl Cell {
     }
 }
 
+/// What separates a number's whole part from its fraction in one file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum DecimalMark {
+    #[default]
+    Point,
+    Comma,
+    /// Either, so that `1,250` and `1.250` could each be a thousand times off.
+    Unknown,
+}
+
+impl DecimalMark {
+    /// The mark in a number, and whether it could be a thousands separator instead.
+    pub fn of(text: &str) -> Option<(Self, bool)> {
+        let (whole, rest) = text.split_once([',', '.'])?;
+        format!("{whole}.{rest}").parse::<f64>().ok()?;
+        let mark = if text.contains(',') { Self::Comma } else { Self::Point };
+        Some((mark, (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3))
+    }
+}
+
 /// One line of a table.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
@@ -54,8 +74,7 @@ pub struct Row {
     pub columns: Rc<[Column]>,
     /// One cell for each column.
     pub cells: Vec<Cell>,
-    /// Whether commas do not separate the cells, so that one in a number may be its decimal mark.
-    pub(super) decimal_comma: bool,
+    pub(super) mark: DecimalMark,
 }
 
 impl Row {
@@ -75,14 +94,14 @@ impl Row {
             return Ok(None);
         };
         let wrong = |cause: &str| Error::invalid(column, format!("{text:?} {cause}"));
-        let plain = match text.split_once(',') {
-            Some((whole, rest)) if self.decimal_comma => {
-                if (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3 {
-                    return Err(wrong(
-                        "may have a decimal comma or a thousands separator; use a decimal point",
-                    ));
-                }
-                format!("{whole}.{rest}").parse()
+        let plain = match DecimalMark::of(text) {
+            Some((mark, true)) if mark != self.mark => {
+                return Err(wrong(
+                    "may have a decimal mark or a thousands separator; write it as 1250 or 1.2500",
+                ));
+            }
+            Some((DecimalMark::Comma, _)) if self.mark != DecimalMark::Point => {
+                text.replace(',', ".").parse()
             }
             _ => text.parse::<f64>(),
         };
@@ -98,12 +117,10 @@ impl Row {
         let Some(text) = self.text(column) else {
             return Ok(None);
         };
-        // `2.000` is two thousand in much of the world.
-        let grouped = text.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
         let fits = |number: &f64| number.fract() == 0.0 && *number <= f64::from(u32::MAX);
         match self.number(column).ok().flatten().filter(fits) {
-            Some(number) if !(grouped && self.decimal_comma) => Ok(Some(number as u32)),
-            _ => Err(Error::invalid(
+            Some(number) => Ok(Some(number as u32)),
+            None => Err(Error::invalid(
                 column,
                 format!("{text:?} is not a whole number; write digits alone, as in 16"),
             )),
