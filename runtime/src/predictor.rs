@@ -81,7 +81,9 @@ impl Predictor {
             (render + above_mean).min(histogram.max_ms())
         });
         let mean = render + composite;
-        let margin = mean * card.interval_percent / 100.0;
+        // The error is in the compositing, so one share of the whole frame is too little where that dominates.
+        let margin =
+            (mean * card.interval_percent).max(composite * card.composite_interval_percent) / 100.0;
         let (render_time, composite_time) = (duration(render), duration(composite));
         Prediction {
             render: render_time,

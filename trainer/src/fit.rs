@@ -1,12 +1,14 @@
 //! From runs to a model file that says how good it is.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use framecast::internal::Engine;
 use framecast::internal::card::Card;
 use framecast::internal::score::Score;
 use framecast::internal::table::Run;
 use framecast::internal::time::{millis, rounded};
-use framecast::{Predictor, Query};
+use framecast::{Prediction, Predictor, Query};
 use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
 
 use crate::data::{self, Data};
@@ -32,12 +34,20 @@ fn frames_ms(runs: &[Run]) -> Vec<f64> {
     runs.iter().map(|run| run.frame_ms).collect()
 }
 
-/// The percentage that a new run's error stays within nine times in ten (split conformal).
-fn interval_percent(predicted: &[f64], measured: &[f64]) -> f64 {
-    let errors = predicted.iter().zip(measured).map(|(p, m)| 100.0 * (m - p).abs() / p);
-    let mut errors: Vec<f64> = errors.collect();
+/// The percentage of `part` that a new run's error stays within nine times in ten (split conformal).
+fn interval_percent(
+    answers: &[Prediction],
+    measured: &[f64],
+    part: fn(&Prediction) -> Duration,
+) -> f64 {
+    let pairs = answers.iter().zip(measured).filter(|(answer, _)| !part(answer).is_zero());
+    let error = |(answer, ms): (&Prediction, &f64)| {
+        100.0 * (ms - millis(answer.mean())).abs() / millis(part(answer))
+    };
+    let mut errors: Vec<f64> = pairs.map(error).collect();
     errors.sort_by(f64::total_cmp);
-    errors[(9 * (errors.len() + 1)).div_ceil(10).min(errors.len()) - 1]
+    errors.truncate((9 * (errors.len() + 1)).div_ceil(10));
+    errors.pop().unwrap_or(0.0)
 }
 
 fn composite_range(data: &Data) -> [f64; 2] {
@@ -74,6 +84,7 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
         held_out_mape_percent: 0.0,
         held_out_r2: 0.0,
         interval_percent: 0.0,
+        composite_interval_percent: 0.0,
     };
     // The figures are those of the file as users will run it.
     let draft = onnx::export(&model, &card);
@@ -92,7 +103,8 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let score = Score::new(&predicted, &measured);
     card.held_out_mape_percent = score.mape_percent;
     card.held_out_r2 = score.r2.unwrap_or(0.0);
-    card.interval_percent = interval_percent(&predicted, &measured);
+    card.interval_percent = interval_percent(&answers, &measured, Prediction::mean);
+    card.composite_interval_percent = interval_percent(&answers, &measured, Prediction::composite);
     Ok(Fit {
         bytes: onnx::export(&model, &card),
         card,

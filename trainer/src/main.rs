@@ -71,7 +71,7 @@ impl Fit {
              model:               {}\n\
              without its bounds:  {}\n\
              slowest render only: {}\n\
-             90% interval:        ±{:.1}%",
+             90% interval:        ±{:.1}% of the frame or ±{:.1}% of its compositing, whichever is more",
             card.fitted_rows,
             card.held_out_rows,
             card.origin,
@@ -79,6 +79,7 @@ impl Fit {
             line(&fit.unbounded),
             line(&fit.baseline),
             card.interval_percent,
+            card.composite_interval_percent,
         );
         eprintln!("wrote {}", self.output.display());
         Ok(())

@@ -47,6 +47,17 @@ fn every_scheme_on_any_number_of_ranks_gives_one_ranks_picture() {
 }
 
 #[test]
+#[ignore = "needs outside files: scripts/test FOLDER"]
+fn with_shared_files_so_do_thirteen_ranks_on_real_scans_with_sharp_edges() {
+    let (scratch, folder) = (Scratch::new(), std::env::var("FRAMECAST_SHARED").unwrap());
+    for scan in ["aneurism", "neghip", "silicium"] {
+        let header = std::fs::read_to_string(format!("{folder}/volumes/scans/{scan}.nhdr")).unwrap();
+        scratch.write("knot.nrrd", header.replace("./", &format!("{folder}/volumes/scans/")));
+        assert_alike(&views(&scratch, 0, "--image 256x256"), &views(&scratch, 13, "--image 256x256"), 2, scan);
+    }
+}
+
+#[test]
 fn sparse_images_in_every_format_give_exactly_the_dense_picture() {
     let scratch = Scratch::new();
     // Each half of this image is more than one message.
@@ -88,17 +99,17 @@ fn several_gpus_a_rank_give_one_gpus_picture() {
 #[test]
 fn an_image_of_several_strips_has_no_seam() {
     let scratch = Scratch::new();
-    // At 4 bytes a pixel the strips end at other rows than at 16, on any device.
-    let [one, two] = ["rgba8", "rgba32f --gpus 2"].map(|pixel| {
+    // At 8 bytes a pixel the strips end at other rows than at 16, on any device.
+    let [one, two] = ["rgba16f", "rgba32f"].map(|pixel| {
         scratch.run(
             0,
             &format!(
-                "render knot.nrrd --image 1300x1000 --zoom 2.5 --step 8 --pixel {pixel} -o big.png"
+                "render knot.nrrd --image 1300x1000 --zoom 2.5 --step 8 --gpus 2 --pixel {pixel} -o big.png"
             ),
         );
         [scratch.picture("big.png")]
     });
-    assert_alike(&one, &two, 2, "two strips");
+    assert_alike(&one, &two, 1, "two strips");
 }
 
 #[test]

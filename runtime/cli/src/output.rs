@@ -33,7 +33,8 @@ pub type Record = Vec<(String, Value)>;
 
 impl Value {
     pub fn number(value: impl Into<Option<f64>>) -> Self {
-        Self::Json(serde_json::Value::from(value.into().map(rounded)).to_string())
+        let finite = value.into().filter(|value| value.is_finite());
+        Self::Json(finite.map_or("null".to_owned(), |value| rounded(value).to_string()))
     }
 
     fn json(&self) -> serde_json::Result<Cow<'_, str>> {

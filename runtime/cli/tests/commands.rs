@@ -152,7 +152,7 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
         (with("--gpus 2"), "", 1, "gpus"),
         (with("--model profile-v1.json"), "", 1, "not an ONNX file"),
         (with("--model absent"), "", 1, "no model"),
-        (FLAGS.replace("16", "4,8"), "", 2, "one node count only"),
+        (FLAGS.replace("nodes 16", "nodes 4,8"), "", 2, "one node count only"),
         ("predict --nodes 4".into(), "", 2, "--image"),
         (
             "predict --profile profile-v1.json --nodes 9".into(),
@@ -248,7 +248,7 @@ fn check_gives_the_scores_worked_out_by_hand() {
 #[test]
 fn the_shipped_model_meets_its_target_on_runs_that_it_never_saw() {
     let score = &json(
-        "check ../models/runs/test-fast.csv ../models/runs/test-slow.csv --ignore-slowest",
+        "check ../models/runs/test-fast.csv ../models/runs/test-mixed.csv ../models/runs/test-slow.csv --ignore-slowest",
         "",
     )[0];
     assert!(

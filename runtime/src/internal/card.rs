@@ -121,6 +121,8 @@ pub struct Card {
     pub held_out_r2: f64,
     /// 90% of them were within this percentage of their prediction.
     pub interval_percent: f64,
+    /// 90% of those on several nodes were within this percentage of their predicted compositing.
+    pub composite_interval_percent: f64,
 }
 
 /// Metadata that is being read.
@@ -172,7 +174,7 @@ impl Card {
     /// The keys and values of the metadata.
     pub fn to_metadata(&self) -> Vec<(String, String)> {
         let cluster = &self.cluster;
-        let fixed: [(&str, &dyn Display); 23] = [
+        let fixed: [(&str, &dyn Display); 24] = [
             ("kind", &KIND),
             ("format_version", &FORMAT_VERSION),
             ("inputs", &NAMES.join(",")),
@@ -196,6 +198,7 @@ impl Card {
             ("held_out_mape_percent", &rounded(self.held_out_mape_percent)),
             ("held_out_r2", &rounded(self.held_out_r2)),
             ("interval_percent", &rounded(self.interval_percent)),
+            ("composite_interval_percent", &rounded(self.composite_interval_percent)),
         ];
         let ranges = NAMES.into_iter().zip(self.ranges).chain([(COMPOSITE, self.composite_range)]);
         let ranges = ranges.map(|(name, [a, b])| {
@@ -244,6 +247,7 @@ impl Card {
             held_out_mape_percent: entries.amount("held_out_mape_percent")?,
             held_out_r2: entries.get("held_out_r2")?,
             interval_percent: entries.amount("interval_percent")?,
+            composite_interval_percent: entries.amount("composite_interval_percent")?,
         })
     }
 }
