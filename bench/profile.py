@@ -39,7 +39,7 @@ def profiled(folder: Path, prefix: list[str], volume: Path, nodes: str, frames: 
 
 def cost(folder: Path, volume: Path, targets: Targets) -> None:
     """The whole process for 1 to 64 nodes, against only the frames' own times for one node."""
-    frames = 18
+    frames = 11
     before = profiled(folder, [], volume, "1", frames).sum()
     start = time.perf_counter()
     during = profiled(folder, [], volume, "1..64", frames).sum()

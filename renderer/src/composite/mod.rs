@@ -132,13 +132,19 @@ impl Compositor {
         let frame = Frame {
             settings,
             plan: &plan,
-            inbox: reuse(&mut self.inbox, inbox + sparse * room(&gather.receives)),
+            inbox: reuse(&mut self.inbox, inbox.max(sparse * room(&gather.receives))),
             outbox: reuse(&mut self.outbox, sparse * outbox),
             work: reuse(&mut self.work, work),
         };
         let finished = reuse(&mut self.finished, gather.keeps.len() * size);
         let out = &mut *finished;
         team.with_mailbox(|mailbox| frame.run(picture, out, mailbox, timeline));
+        if settings.sparse {
+            let (inbox, out) = (self.inbox.as_mut_slice(), &mut *finished);
+            team.with_mailbox(|mailbox| {
+                unpack_parts(settings, &gather.receives, inbox, out, mailbox)
+            });
+        }
         timeline.mark(if settings.gather { Phase::Gather } else { Phase::Exchange });
         Finished { pixels: plan.gather.keeps, bytes: finished }
     }
@@ -186,7 +192,7 @@ impl<'a> Frame<'a> {
         timeline: &mut Timeline,
     ) {
         let (settings, plan, size) = (self.settings, self.plan, self.settings.pixel_size());
-        // Every receive of the frame is posted first, so that no message ever waits for a buffer.
+        // Every step's receives are posted first, so that no message ever waits for a buffer.
         let mut first_tickets = Vec::new();
         for (round, tag) in plan.rounds.iter().zip(0..) {
             let tickets = round.receives.iter().map(|m| self.receive(m, tag, mailbox));
@@ -196,9 +202,9 @@ impl<'a> Frame<'a> {
         let own = plan.rounds.last().map_or(0..0, |last| last.keeps.clone());
         let before = plan.gather.receives.partition_point(|m| m.pixels.start < own.start);
         let (before, after) = plan.gather.receives.split_at(before);
-        let mut packed = self.expect_parts(before, &mut finished, mailbox);
+        self.expect_parts(before, &mut finished, mailbox);
         let mut own_bytes = carve(&mut finished, own.len() * size);
-        packed.extend(self.expect_parts(after, &mut finished, mailbox));
+        self.expect_parts(after, &mut finished, mailbox);
 
         let mut held = Held {
             position: plan.position,
@@ -227,37 +233,43 @@ impl<'a> Frame<'a> {
         }
 
         self.send(&plan.gather.sends, GATHER, &held, mailbox);
-        loop {
-            packed.retain_mut(|(ticket, stack)| {
-                let Some(bytes) = mailbox.get(*ticket) else { return true };
-                let first = stack.pixels.start;
-                stack.add(&Layer::Packed { first, bytes }.runs(&stack.pixels, size));
-                stack.clear_gaps();
-                false
-            });
-            if mailbox.wait().is_empty() {
-                break;
-            }
-        }
     }
 
-    /// Posts the receives of finished parts. Returns the sparse ones, which are still to unpack.
+    /// Takes the room of finished parts off `finished`, and posts their receives if they are dense.
     fn expect_parts(
-        &mut self,
+        &self,
         parts: &[Message],
         finished: &mut &'a mut [u8],
         mailbox: &mut Mailbox<'a, '_>,
-    ) -> Vec<(Ticket, Stack<'a>)> {
-        let mut packed = Vec::new();
+    ) {
         for part in parts {
             let out = carve(finished, part.pixels.len() * self.settings.pixel_size());
-            if self.settings.sparse {
-                let stack = Stack::new(part.pixels.clone(), out, self.settings.pixel);
-                packed.push((self.receive(part, GATHER, mailbox), stack));
-            } else {
+            if !self.settings.sparse {
                 mailbox.receive(part.rank, GATHER, out);
             }
         }
-        packed
+    }
+}
+
+/// Gathers sparse parts. They come after the steps, so that they can use the steps' inbox again.
+fn unpack_parts<'a>(
+    settings: &Settings,
+    parts: &[Message],
+    mut inbox: &'a mut [u8],
+    finished: &mut [u8],
+    mailbox: &mut Mailbox<'a, '_>,
+) {
+    for part in parts {
+        mailbox.receive(part.rank, GATHER, carve(&mut inbox, settings.capacity(part)));
+    }
+    let size = settings.pixel_size();
+    while let tickets @ [_, ..] = mailbox.wait().as_slice() {
+        for &ticket in tickets {
+            let (part, bytes) = (&parts[ticket], mailbox.get(ticket).unwrap_or_default());
+            let out = &mut finished[part.pixels.start * size..part.pixels.end * size];
+            let mut stack = Stack::new(part.pixels.clone(), out, settings.pixel);
+            stack.add(&settings.received(part, bytes).runs(&part.pixels, size));
+            stack.clear_gaps();
+        }
     }
 }

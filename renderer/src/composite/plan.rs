@@ -40,13 +40,14 @@ impl Plan {
         let schedule =
             Schedule { scheme: settings.scheme, ranks: order.len() as u32, root: place(0) };
         // Chunks lie on one grid, so that the layers of a pixel are cut at the same places.
+        // What fits one message stays one: over TCP a second can wait a whole queue for its turn.
         let chunk = settings.chunk_pixels;
         let messages = |transfers: &[Transfer]| {
             let mut messages = Vec::new();
             for transfer in transfers {
                 let Range { mut start, end } = transfer.part.pixels(pixels);
                 while start < end {
-                    let next = end.min((start / chunk + 1) * chunk);
+                    let next = if end - start <= chunk { end } else { (start / chunk + 1) * chunk };
                     messages.push(Message {
                         rank: order[transfer.peer as usize],
                         position: transfer.peer,

@@ -51,9 +51,15 @@ fn every_scheme_on_any_number_of_ranks_gives_one_ranks_picture() {
 fn with_shared_files_so_do_thirteen_ranks_on_real_scans_with_sharp_edges() {
     let (scratch, folder) = (Scratch::new(), std::env::var("FRAMECAST_SHARED").unwrap());
     for scan in ["aneurism", "neghip", "silicium"] {
-        let header = std::fs::read_to_string(format!("{folder}/volumes/scans/{scan}.nhdr")).unwrap();
+        let header =
+            std::fs::read_to_string(format!("{folder}/volumes/scans/{scan}.nhdr")).unwrap();
         scratch.write("knot.nrrd", header.replace("./", &format!("{folder}/volumes/scans/")));
-        assert_alike(&views(&scratch, 0, "--image 256x256"), &views(&scratch, 13, "--image 256x256"), 2, scan);
+        assert_alike(
+            &views(&scratch, 0, "--image 256x256"),
+            &views(&scratch, 13, "--image 256x256"),
+            2,
+            scan,
+        );
     }
 }
 
