@@ -17,7 +17,7 @@ fn machine() -> Vec<DeviceInfo> {
         uuid: format!("0000000{index}-aaaa-bbbb-cccc-dddddddddddd"),
         driver: String::new(),
         software: index == 1,
-        discrete: index % 2 == 0,
+        discrete: index.is_multiple_of(2),
         memory_bytes: 1 << 30,
         image_side: 2048,
         timestamps: true,
