@@ -62,7 +62,8 @@ def check_same_picture(folder: Path, pixel: str, ranks: int) -> None:
     """Fails unless both sides made one picture. With bytes, IceT rounds down in every blend."""
     kind, scale, limit = (numpy.uint8, 1, ranks) if pixel == "rgba8" else (numpy.float32, 255, 0.01)
     ours, theirs = (
-        numpy.fromfile(folder / name, kind).astype(float) * scale for name in ("ours.bin", "icet.bin")
+        numpy.fromfile(folder / name, kind).astype(float) * scale
+        for name in ("ours.bin", "icet.bin")
     )
     worst = numpy.abs(ours - theirs).max()
     if worst > limit or ours.max() < 100:
