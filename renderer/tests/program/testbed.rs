@@ -12,7 +12,9 @@ fn testbed(scratch: &Scratch, frames: u32) -> Command {
          [stall]\nmode = 'histogram'\nrender_ms = [5000]\n[testbed]\nlink_gbps = 16"
     );
     scratch.write("sweep.toml", toml);
-    let mut command = Command::new(Path::new(REPOSITORY).join("scripts/testbed"));
+    // A job in the background inherits an ignored SIGINT, which a terminal's does not.
+    let mut command = Command::new("env");
+    command.arg("--default-signal=INT").arg(Path::new(REPOSITORY).join("scripts/testbed"));
     command.args(["--nodes", "4", "sweep.toml", "-o", "runs"]);
     command.env("FRAMECAST_RENDER", PROGRAM).current_dir(scratch.path(""));
     command
