@@ -24,7 +24,7 @@ pub fn apply(rows: &[[f64; INPUTS]], frames_ms: Vec<f64>, card: &Card) -> Result
     let bound = |(row, frame_ms): (&[f64; INPUTS], f64)| {
         let [width, height, nodes, min, mean, max, bins @ ..] = *row;
         let slowest = Histogram::new(min, mean, max, bins)?.expected_max_ms(nodes as u32);
-        let exchange = width * height * (1.0 - 1.0 / nodes) * card.cluster.wire_ns() / 1e6;
+        let exchange = card.cluster.raw_exchange_ms(width * height, nodes);
         let [least, most] = card.composite_range.map(|times| slowest + times * exchange);
         Ok(frame_ms.clamp(least, most))
     };

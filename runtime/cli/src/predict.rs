@@ -26,7 +26,7 @@ pub struct Predict {
 impl Predict {
     fn queries_of_flags(
         &self,
-        mut defaults: Defaults,
+        defaults: &mut Defaults,
         predictor: &Predictor,
     ) -> Result<Vec<(Row, Query)>> {
         let flags = &self.flags;
@@ -58,7 +58,7 @@ impl Predict {
         card.cluster.admit(&defaults.setup)?;
         let query = |nodes: u32| {
             defaults.nodes = Some(nodes);
-            Ok((Row::default(), Row::default().query(&defaults)?))
+            Ok((Row::default(), Row::default().query(defaults)?))
         };
         counts.into_iter().map(query).collect()
     }
@@ -66,14 +66,14 @@ impl Predict {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         let flags = &self.flags;
         let predictor = open_model(flags.model.as_deref())?;
-        let defaults = flags.defaults(&predictor)?;
+        let mut defaults = flags.defaults(&predictor)?;
         let has_query = flags.image.is_some()
             || flags.nodes.is_some()
             || flags.render_ms.is_some()
             || flags.profile.is_some();
         let piped = (!has_query && is_piped()).then_some(Path::new("-"));
         let asked = match self.table.as_deref().or(piped) {
-            None => self.queries_of_flags(defaults.clone(), &predictor)?,
+            None => self.queries_of_flags(&mut defaults, &predictor)?,
             Some(path) => {
                 let rows = flags
                     .read_table(path, &predictor, &defaults, |row, d| Ok((row.query(d)?, ())))?;

@@ -89,8 +89,12 @@ impl Cluster {
 
     /// The time that one node takes to send all of its image but its own share.
     pub fn exchange_ms(&self, query: &Query) -> f64 {
-        let pixels = query.image.pixels() as f64 * (1.0 - 1.0 / f64::from(query.nodes));
-        pixels * self.wire_ns() / 1e6
+        self.raw_exchange_ms(query.image.pixels() as f64, f64::from(query.nodes))
+    }
+
+    /// The same from a model's raw inputs.
+    pub fn raw_exchange_ms(&self, pixels: f64, nodes: f64) -> f64 {
+        pixels * (1.0 - 1.0 / nodes) * self.wire_ns() / 1e6
     }
 }
 
