@@ -36,6 +36,7 @@ pub struct Report {
     ranks: Vec<Rank>,
     #[serde(flatten)]
     link: Option<Link>,
+    memory_gbps: Option<f64>,
     blend_ns: f64,
     advice: Vec<String>,
 }
@@ -70,12 +71,14 @@ impl Report {
     pub fn examine(team: &Team, named: &[String], gpus: u32) -> Result<Option<Self>> {
         let ranks = team.gather(Rank::examine(team, named, gpus))?;
         let link = team.measure_link()?;
+        let memory_gbps = team.measure_memory_gbps(link)?;
         let blend_ns = team.idle().broadcast(|| blend::measure_ns(PixelFormat::Rgba16f))?;
         let mut report = Self {
             renderer: RENDERER,
             mpi: team::library(),
             ranks,
             link,
+            memory_gbps,
             blend_ns: rounded(blend_ns),
             advice: Vec::new(),
         };
@@ -152,6 +155,9 @@ impl fmt::Display for Report {
             let latency = std::time::Duration::from_secs_f64(latency_us / 1e6);
             let flag = Network::new(latency, link_gbps).map_err(|_| fmt::Error)?;
             writeln!(f, "link from rank 0 to {peer}: --network {flag}")?;
+        }
+        if let Some(rate) = self.memory_gbps {
+            writeln!(f, "between ranks of one node: --memory-gbps {rate}")?;
         }
         match self.advice.as_slice() {
             [] => writeln!(f, "\nNothing to fix."),

@@ -18,10 +18,16 @@ pub struct Sweep {
     /// The ranks are a testbed's, with links of this rate. scripts/testbed sets it
     #[arg(long, value_name = "MBPS")]
     testbed_mbps: Option<f64>,
+    /// Replay the points in this SimGrid program, and not on ranks. scripts/simulate sets it
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "testbed_mbps")]
+    simulator: Option<PathBuf>,
 }
 
 impl Sweep {
     pub fn run(&self, team: &Team) -> Result<()> {
+        if let Some(program) = &self.simulator {
+            return team.on_root(|| sweep::simulate(&self.file, &self.output, program)).map(drop);
+        }
         let is_rate = self.testbed_mbps.is_none_or(|mbps| mbps.is_finite() && mbps > 0.0);
         team.on_root(|| {
             ensure!(is_rate, "--testbed-mbps must be above 0");

@@ -1,11 +1,12 @@
 //! The executor of compositing schedules. It knows no scheme.
 
 mod layer;
-mod plan;
+pub(crate) mod plan;
 mod round;
 mod stack;
 
 use std::ops::Range;
+use std::time::Duration;
 
 use framecast::{PixelFormat, Scheme};
 
@@ -37,6 +38,8 @@ pub struct Settings {
     pub chunk_pixels: usize,
     /// On a scaled testbed, the time that blending one pixel is made to take.
     pub stretched_blend_ns: Option<f64>,
+    /// On a scaled testbed, the time by which every message is held back.
+    pub added_latency: Duration,
 }
 
 impl Settings {
@@ -49,6 +52,7 @@ impl Settings {
             gather,
             chunk_pixels: MOST_CHUNK_PIXELS,
             stretched_blend_ns: None,
+            added_latency: Duration::ZERO,
         }
     }
 
@@ -192,6 +196,7 @@ impl<'a> Frame<'a> {
         timeline: &mut Timeline,
     ) {
         let (settings, plan, size) = (self.settings, self.plan, self.settings.pixel_size());
+        mailbox.add_latency(settings.added_latency);
         // Every step's receives are posted first, so that no message ever waits for a buffer.
         let mut first_tickets = Vec::new();
         for (round, tag) in plan.rounds.iter().zip(0..) {
@@ -259,6 +264,7 @@ fn unpack_parts<'a>(
     finished: &mut [u8],
     mailbox: &mut Mailbox<'a, '_>,
 ) {
+    mailbox.add_latency(settings.added_latency);
     for part in parts {
         mailbox.receive(part.rank, GATHER, carve(&mut inbox, settings.capacity(part)));
     }

@@ -8,7 +8,7 @@ use super::Settings;
 
 /// One message: no more than a chunk, so that the first can be blended while others travel.
 #[derive(Clone, Debug)]
-pub(super) struct Message {
+pub(crate) struct Message {
     pub rank: u32,
     /// That rank's place in the visibility order.
     pub position: u32,
@@ -17,7 +17,7 @@ pub(super) struct Message {
 
 /// One step.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Round {
+pub(crate) struct Round {
     pub sends: Vec<Message>,
     pub receives: Vec<Message>,
     pub keeps: Range<usize>,
@@ -25,7 +25,7 @@ pub(super) struct Round {
 
 /// All that one rank does in one frame.
 #[derive(Clone, Debug)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub position: u32,
     /// At least one.
     pub rounds: Vec<Round>,

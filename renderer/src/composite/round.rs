@@ -130,7 +130,7 @@ impl<'a> Inbound<'_, 'a> {
             let advance = |index: usize| self.advance(&mut segments[index], mailbox);
             let blended: usize = touched.drain(..).map(advance).sum();
             if let Some(ns) = self.settings.stretched_blend_ns {
-                clock::sleep_until(start + Duration::from_nanos((ns * blended as f64) as u64));
+                mailbox.pause_until(start + Duration::from_nanos((ns * blended as f64) as u64));
             }
             timeline.mark(Phase::Blend);
             if missing == 0 {

@@ -24,13 +24,13 @@ impl<'o> Stack<'o> {
         Self { pixels, out, format, spans: Vec::new() }
     }
 
-    /// Starts with two layers, in one pass. Returns the number of pixels that were blended.
+    /// Starts with two layers, in one pass. Returns the work, in blended pixels.
     pub fn start(&mut self, front: &[Run<'_>], back: &[Run<'_>]) -> usize {
         let front = front.iter().map(|run| (run.pixels.clone(), Some(run.bytes)));
         self.merge(&front.collect::<Vec<_>>(), back)
     }
 
-    /// Adds a layer behind those so far. Returns the number of pixels that were blended.
+    /// Adds a layer behind those so far. Returns the work, in blended pixels.
     pub fn add(&mut self, back: &[Run<'_>]) -> usize {
         let front: Vec<Front<'_>> = self.spans.drain(..).map(|span| (span, None)).collect();
         self.merge(&front, back)
@@ -50,7 +50,7 @@ impl<'o> Stack<'o> {
     fn merge(&mut self, mut front: &[Front<'_>], mut back: &[Run<'_>]) -> usize {
         const PAST: Range<usize> = usize::MAX..usize::MAX;
         let size = self.format.bytes() as usize;
-        let (mut at, mut blended) = (self.pixels.start, 0);
+        let (mut at, mut layers_read) = (self.pixels.start, 0);
         while !(front.is_empty() && back.is_empty()) {
             let (a, a_bytes) = front.first().cloned().unwrap_or((PAST, None));
             let (b, b_bytes) =
@@ -65,17 +65,21 @@ impl<'o> Stack<'o> {
                 (true, true, _) => {
                     let in_front = a_bytes.map(|bytes| &bytes[within(a.start)]);
                     blend::over(self.format, out, in_front, &b_bytes[within(b.start)]);
-                    blended += end - at;
                 }
                 (true, false, Some(bytes)) => out.copy_from_slice(&bytes[within(a.start)]),
                 (true, false, None) => {}
                 (false, ..) => out.copy_from_slice(&b_bytes[within(b.start)]),
+            }
+            if b.start <= at || a_bytes.is_some() {
+                layers_read +=
+                    (end - at) * (usize::from(a.start <= at) + usize::from(b.start <= at));
             }
             push_span(&mut self.spans, at..end);
             at = end;
             front = &front[usize::from(a.end == end)..];
             back = &back[usize::from(b.end == end)..];
         }
-        blended
+        // A copy reads one layer, and a blend two.
+        layers_read / 2
     }
 }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow};
 use framecast::internal::{disk, lists, orbit};
 use framecast::{Image, Load, PixelFormat, Scheme};
+use rand::{Rng, RngExt};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 
@@ -15,7 +16,7 @@ use crate::transfer::Transfer;
 use crate::volume::{check_size, parse_size};
 
 /// A value that is written as the text that its flag takes, or as a number.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Parsed<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
@@ -57,9 +58,30 @@ impl FromStr for Size {
     }
 }
 
-/// A factor, or `[least, greatest]` for one that is drawn for each point.
+/// `true`, or a list such as `[false, true]`.
+#[derive(Clone, Debug)]
+pub struct Switches(pub Vec<bool>);
+
+impl FromStr for Switches {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let values: Result<Vec<bool>, _> = text.split(',').map(str::parse).collect();
+        values.map(Self).map_err(|_| anyhow!("write true, false, or a list such as [false, true]"))
+    }
+}
+
+/// A number, or `[least, greatest]` for one that is drawn for each point.
 #[derive(Clone, Copy, Debug)]
 pub struct Scale(pub [f64; 2]);
+
+impl Scale {
+    /// A value between the ends, evenly on a logarithmic scale.
+    pub fn draw(self, random: &mut impl Rng) -> f64 {
+        let [low, high] = self.0;
+        low * (high / low).powf(random.random())
+    }
+}
 
 impl FromStr for Scale {
     type Err = anyhow::Error;
@@ -70,7 +92,7 @@ impl FromStr for Scale {
             [Ok(low), Ok(high)] if 0.0 < low && low <= high && high.is_finite() => {
                 Ok(Self([low, high]))
             }
-            _ => Err(anyhow!("a scale is a number above 0, or [least, greatest]")),
+            _ => Err(anyhow!("write a number above 0, or [least, greatest]")),
         }
     }
 }
@@ -126,8 +148,12 @@ pub struct Stall {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Emulated {
-    pub link_gbps: f64,
-    pub blend_ns: Option<f64>,
+    pub link_gbps: Parsed<Scale>,
+    /// What is added to the latency that the testbed's own amounts to.
+    pub latency_us: Option<Parsed<Scale>>,
+    pub blend_ns: Option<Parsed<Scale>>,
+    /// The image that travels shrinks until compositing takes about this long, in real time.
+    pub pace_ms: Option<std::num::NonZeroU32>,
     /// The bytes of the image that really travels.
     #[serde(default = "Emulated::default_image_kib")]
     pub image_kib: u32,
@@ -157,10 +183,12 @@ pub struct SweepFile {
     #[serde(default)]
     pub schemes: Vec<Parsed<Scheme>>,
     pub pixel: Option<Parsed<PixelFormat>>,
-    #[serde(default)]
-    pub sparse: bool,
-    #[serde(default = "yes")]
-    pub gather: bool,
+    pub sparse: Option<Parsed<Switches>>,
+    pub gather: Option<Parsed<Switches>>,
+    /// Without it, `nodes` counts ranks, wherever the launcher put them.
+    pub ranks_per_node: Option<std::num::NonZeroU8>,
+    /// So many points are drawn from the grid, in place of all.
+    pub sample: Option<std::num::NonZeroUsize>,
     frames: Option<std::num::NonZeroU16>,
     #[serde(default)]
     pub seed: u64,
@@ -182,6 +210,10 @@ impl SweepFile {
 
     pub fn frames(&self) -> u32 {
         self.frames.map_or(orbit::FRAMES, |frames| frames.get().into())
+    }
+
+    pub fn ranks_per_node(&self) -> u32 {
+        self.ranks_per_node.map_or(1, |ranks| ranks.get().into())
     }
 
     pub fn pixel(&self) -> PixelFormat {

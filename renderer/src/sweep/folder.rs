@@ -27,7 +27,13 @@ pub struct Manifest {
     pub device: Option<String>,
     pub latency_us: Option<f64>,
     pub link_gbps: Option<f64>,
+    /// The rate between two ranks of one node, if there were such.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_gbps: Option<f64>,
     pub blend_ns: f64,
+    /// Whether SimGrid ran it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
 }
 
 /// A row of `runs.csv`, by column.

@@ -5,6 +5,8 @@ mod folder;
 mod frames;
 mod plan;
 mod point;
+mod row;
+mod simulator;
 mod stalls;
 mod testbed;
 
@@ -21,6 +23,7 @@ use crate::volume::Volume;
 use folder::{Folder, Manifest, Record};
 use plan::{Plan, Point, Work};
 use point::Measurer;
+pub use simulator::simulate;
 
 /// What the command line adds to a sweep's file.
 #[derive(Clone, Copy, Debug)]
@@ -41,9 +44,17 @@ fn open_plan(world: &Team, options: &Options<'_>) -> Result<Plan> {
     let most = plan.points.iter().map(|point| point.ranks).max().unwrap_or(1);
     ensure!(
         most <= world.size(),
-        "{name} goes up to {most} nodes, but the job has {}; start it with mpirun -np {most}",
+        "{name} goes up to {most} ranks, but the job has {}; start it with mpirun -np {most}",
         world.size()
     );
+    if let Some(ranks) = plan.file.ranks_per_node {
+        let mut nodes = world.hosts().chunk_by(|a, b| a == b);
+        ensure!(
+            nodes.all(|node| node.len() == usize::from(ranks.get())),
+            "{name} has ranks_per_node = {ranks}, and the job is laid out otherwise; start it with \
+             mpirun --map-by ppr:{ranks}:node, or scripts/testbed --ranks-per-node {ranks}"
+        );
+    }
     if let Some(cluster) = plan.file.testbed {
         let mbps = options.testbed_mbps.with_context(|| {
             format!(
@@ -78,7 +89,8 @@ fn manifest(
     if let Some(saved) = world.broadcast(|| saved)? {
         let same = saved.fingerprint == plan.fingerprint
             && saved.testbed_mbps == options.testbed_mbps
-            && saved.device == device;
+            && saved.device == device
+            && !saved.simulated;
         world.on_root(|| {
             let output = options.output.display();
             ensure!(same, "{output} holds a sweep of another file, volume, device or testbed; choose another -o");
@@ -96,17 +108,17 @@ fn manifest(
         })?;
         return Ok(saved);
     }
-    let emulated = plan.file.testbed;
+    let memory_gbps = world.measure_memory_gbps(link)?;
     world.idle().broadcast(|| Manifest {
         fingerprint: plan.fingerprint.clone(),
         testbed_mbps: options.testbed_mbps,
         device,
         latency_us: link.map(|link| link.latency_us),
-        link_gbps: (emulated.map(|cluster| cluster.link_gbps))
-            .or(options.testbed_mbps.map(|mbps| mbps / 1e3))
+        link_gbps: (options.testbed_mbps.map(|mbps| mbps / 1e3))
             .or(link.map(|link| link.link_gbps)),
-        blend_ns: (emulated.and_then(|cluster| cluster.blend_ns))
-            .unwrap_or_else(|| rounded(blend::measure_ns(plan.file.pixel()))),
+        memory_gbps,
+        blend_ns: rounded(blend::measure_ns(plan.file.pixel())),
+        simulated: false,
     })
 }
 
@@ -148,7 +160,8 @@ pub fn run(world: &Team, options: &Options<'_>) -> Result<()> {
         }
         Work::Stall(..) => None,
     };
-    if world.hosts().iter().collect::<std::collections::HashSet<_>>().len() < world.hosts().len() {
+    let machines = world.hosts().iter().collect::<std::collections::HashSet<_>>().len();
+    if machines < world.hosts().len() && plan.file.ranks_per_node.is_none() {
         world.warn("some ranks share a machine, and the runs record that; for one rank a node add --map-by node");
     }
     let (mut folder, saved) = world.on_root(|| Folder::open(options.output))?.unzip();

@@ -6,10 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use framecast::internal::partition::Partition;
 use framecast::internal::profile_file::ProfileFile;
 use framecast::{Image, Scheme};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use sha2::{Digest, Sha256};
 
-use super::file::{Mode, Parsed, Render, Stall, SweepFile};
+use super::file::{Mode, Parsed, Render, Stall, SweepFile, Switches};
 use super::stalls::Source;
+use super::testbed::Hardware;
 use crate::scene::Style;
 use crate::volume::{RawOptions, Volume};
 
@@ -25,8 +27,12 @@ pub struct Point {
     pub size: Option<[u32; 3]>,
     pub ranks: u32,
     pub scheme: Scheme,
+    pub sparse: bool,
+    pub gather: bool,
     /// Which of the stalls' sources it uses.
     pub source: usize,
+    /// What a `[testbed]` table makes it stand for.
+    pub hardware: Option<Hardware>,
 }
 
 /// What the ranks do before they composite.
@@ -82,17 +88,33 @@ fn points(file: &SweepFile, sources: usize) -> Result<Vec<Point>> {
     let sizes = or_default(&file.volumes, |size| Some(size.0), None);
     let schemes = or_default(&file.schemes, |scheme| *scheme, Scheme::default());
     let nodes = &file.nodes.0.0;
+    let switches = |listed: &Option<Parsed<Switches>>, default: bool| {
+        listed.as_ref().map_or(vec![default], |listed| listed.0.0.clone())
+    };
+    let (sparse, gather) = (switches(&file.sparse, false), switches(&file.gather, true));
     // Images change fastest and the volume slowest, so that bricks are loaded as seldom as can be.
-    let lengths = [file.images.len(), schemes.len(), nodes.len(), sizes.len(), sources];
-    let count = lengths.into_iter().fold(1, usize::saturating_mul);
-    ensure!(count > 0, "images is empty; list at least one, as in [\"1024x1024\"]");
+    let lengths = [
+        file.images.len(),
+        schemes.len(),
+        sparse.len(),
+        gather.len(),
+        nodes.len(),
+        sizes.len(),
+        sources,
+    ];
+    let grid = lengths.into_iter().fold(1, usize::saturating_mul);
+    ensure!(grid > 0, "images is empty; list at least one, as in [\"1024x1024\"]");
+    let count = file.sample.map_or(grid, usize::from);
     ensure!(
         count <= MOST_POINTS,
-        "it has {count} points, and the limit is {MOST_POINTS}; split it"
+        "it has {count} points, and the limit is {MOST_POINTS}; split it, or set sample"
     );
     let point = |index: usize| {
-        let mut rest = index;
-        let [image, scheme, ranks, size, source] = lengths.map(|length| {
+        // The stalls draw from the streams below these.
+        let mut random = ChaCha8Rng::seed_from_u64(file.seed);
+        random.set_stream((MOST_POINTS + index) as u64);
+        let mut rest = if file.sample.is_some() { random.random_range(0..grid) } else { index };
+        let [image, scheme, is_sparse, gathers, count, size, source] = lengths.map(|length| {
             let digit = rest % length;
             rest /= length;
             digit
@@ -101,9 +123,12 @@ fn points(file: &SweepFile, sources: usize) -> Result<Vec<Point>> {
             index,
             image: file.images[image].0,
             size: sizes[size],
-            ranks: nodes[ranks],
+            ranks: nodes[count] * file.ranks_per_node(),
             scheme: schemes[scheme],
+            sparse: sparse[is_sparse],
+            gather: gather[gathers],
             source,
+            hardware: file.testbed.map(|table| table.draw(&mut random)),
         }
     };
     Ok((0..count).map(point).collect())

@@ -1,17 +1,13 @@
-//! Measuring one point, and summing it up as a row.
+//! Measuring one point.
 
 use anyhow::Result;
-use framecast::internal::features::BIN_NAMES;
-use framecast::internal::frames::{longest, mean, percentile};
 use framecast::internal::histogram::Histogram;
-use framecast::internal::time::rounded;
-use serde_json::{Value, json};
 
-use super::folder::{Manifest, Record, Run};
-use super::frames::{Frame, Local, Runner};
+use super::folder::{Manifest, Record};
+use super::frames::{Local, Runner};
 use super::plan::{Plan, Point, Work};
+use super::row::{LoadSummary, Machines, row};
 use super::testbed::Scaled;
-use crate::RENDERER;
 use crate::composite::Settings;
 use crate::node::Node;
 use crate::session::Session;
@@ -28,26 +24,16 @@ pub struct Measurer<'m> {
     pub loaded: Option<([u32; 3], u32, Session<'m>)>,
 }
 
-/// What the ranks rendered, or stalled for.
-struct LoadSummary {
-    name: &'static str,
-    histogram: Histogram,
-    /// By frame and rank.
-    times_ms: Vec<Vec<f64>>,
-    scale: Option<f64>,
-    size: Option<[u32; 3]>,
-    voxel_bytes: Option<u32>,
-}
-
 impl<'m> Measurer<'m> {
     fn scaled(&self, point: &Point) -> Result<Scaled> {
         let file = &self.plan.file;
-        let settings = Settings::new(point.scheme, file.pixel(), file.sparse, file.gather);
-        match file.testbed.zip(self.manifest.testbed_mbps) {
-            Some((cluster, mbps)) => {
-                cluster.scale(point, settings, mbps / 1e3, self.manifest.blend_ns)
+        let settings = Settings::new(point.scheme, file.pixel(), point.sparse, point.gather);
+        match (file.testbed, point.hardware, self.manifest.testbed_mbps) {
+            (Some(table), Some(hardware), Some(mbps)) => {
+                let blend_ns = hardware.blend_ns.unwrap_or(self.manifest.blend_ns);
+                table.scale(point, settings, mbps / 1e3, file.ranks_per_node(), hardware, blend_ns)
             }
-            None => Ok(Scaled::unscaled(point.image, settings)),
+            _ => Ok(Scaled::unscaled(point.image, settings)),
         }
     }
 
@@ -89,79 +75,23 @@ impl<'m> Measurer<'m> {
             }
             (Work::Stall(stall, sources), _) => {
                 let source = &sources[point.source];
-                let subject = source.profile().map(|profile| &profile.subject);
-                let mut stalls = source.load(stall, point, file)?;
-                let times_ms = stalls.times(file.frames(), point.ranks);
-                let zoom = subject.map_or(1.0, |subject| subject.zoom);
-                let frames = run(Local::Stall(&times_ms, source.grid(point)), zoom)?;
-                let load = LoadSummary {
-                    name: stall.mode.name(),
-                    histogram: stalls.histogram,
-                    times_ms,
-                    scale: Some(rounded(stalls.scale)),
-                    size: point.size.or(subject.map(|subject| subject.volume_size)),
-                    voxel_bytes: subject.map(|subject| subject.voxel_bytes),
-                };
-                (frames, load)
+                let load = LoadSummary::of_stalls(stall, source, point, file)?;
+                (run(Local::Stall(&load.times_ms, source.grid(point)), source.zoom())?, load)
             }
             (Work::Render(..), None) => anyhow::bail!("no GPU was opened for a sweep that renders"),
         };
-        Ok(team.is_root().then(|| Record {
-            point: point.index,
-            run: self.row(team, point, scaled.stretch, &frames, &load),
-            frames,
-        }))
-    }
-
-    fn row(
-        &self,
-        team: &Team,
-        point: &Point,
-        stretch: f64,
-        frames: &[Frame],
-        load: &LoadSummary,
-    ) -> Run {
-        let (file, manifest, histogram) = (&self.plan.file, self.manifest, &load.histogram);
         let mut per_host = std::collections::HashMap::<&String, u32>::new();
         team.hosts().iter().for_each(|host| *per_host.entry(host).or_default() += 1);
-        let frame_ms: Vec<f64> = frames.iter().map(|frame| frame.frame_ms).collect();
-        let active: Vec<f64> = frames.iter().map(|frame| frame.active_fraction).collect();
-        let slowest: Vec<f64> = load.times_ms.iter().map(|frame| longest(frame)).collect();
-        let side = |axis: usize| load.size.map(|size| size[axis]);
-        let number = |value: f64| json!(rounded(value));
-        let cells = [
-            ("point", json!(point.index)),
-            ("load", json!(load.name)),
-            ("scale", json!(load.scale)),
-            ("width", json!(point.image.width())),
-            ("height", json!(point.image.height())),
-            ("nodes", json!(per_host.len())),
-            ("ranks_per_node", json!(per_host.values().max())),
-            ("ranks", json!(point.ranks)),
-            ("gpus", json!(self.node.map_or(1, |node| node.gpus.len()))),
-            ("scheme", json!(point.scheme.to_string())),
-            ("pixel_bytes", json!(file.pixel().bytes())),
-            ("sparse", json!(file.sparse)),
-            ("gather", json!(file.gather)),
-            ("active_fraction", number(mean(&active))),
-            ("latency_us", json!(manifest.latency_us.map(|us| rounded(us / stretch)))),
-            ("link_gbps", json!(manifest.link_gbps)),
-            ("blend_ns", json!(manifest.blend_ns)),
-            ("volume_x", json!(side(0))),
-            ("volume_y", json!(side(1))),
-            ("volume_z", json!(side(2))),
-            ("voxel_bytes", json!(load.voxel_bytes)),
-            ("render_min_ms", number(histogram.min_ms())),
-            ("render_mean_ms", number(histogram.mean_ms())),
-            ("render_max_ms", number(histogram.max_ms())),
-            ("render_slowest_ms", number(mean(&slowest))),
-            ("frame_ms", number(mean(&frame_ms))),
-            ("frame_p95_ms", number(percentile(&frame_ms, 0.95))),
-            ("renderer", json!(RENDERER)),
-            ("origin", json!(if manifest.testbed_mbps.is_some() { "testbed" } else { "cluster" })),
-        ];
-        let bins = BIN_NAMES.iter().copied().zip(histogram.bins().map(number));
-        let named = |(column, value): (&str, Value)| (column.to_owned(), value);
-        cells.into_iter().chain(bins).map(named).collect()
+        let machines = Machines {
+            nodes: per_host.len() as u32,
+            ranks_per_node: per_host.into_values().max().unwrap_or(1),
+            gpus: self.node.map_or(1, |node| node.gpus.len()),
+            stretch: scaled.stretch,
+        };
+        Ok(team.is_root().then(|| Record {
+            point: point.index,
+            run: row(file, self.manifest, point, machines, &frames, &load),
+            frames,
+        }))
     }
 }

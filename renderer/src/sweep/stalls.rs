@@ -9,7 +9,7 @@ use framecast::internal::profile_file::ProfileFile;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::file::{Mode, Stall, SweepFile};
+use super::file::{Mode, Scale, Stall, SweepFile};
 use super::plan::Point;
 use crate::scene::Grid;
 
@@ -40,6 +40,11 @@ impl Source {
         }
     }
 
+    /// The zoom of the orbit.
+    pub fn zoom(&self) -> f64 {
+        self.profile().map_or(1.0, |profile| profile.subject.zoom)
+    }
+
     /// The volume whose bricks give the visibility order.
     pub fn grid(&self, point: &Point) -> Grid {
         let subject = self.profile().map(|profile| &profile.subject);
@@ -51,8 +56,7 @@ impl Source {
     pub fn load(&self, stall: &Stall, point: &Point, file: &SweepFile) -> Result<Stalls> {
         let mut random = ChaCha8Rng::seed_from_u64(file.seed);
         random.set_stream(point.index as u64);
-        let [low, high] = stall.scale.as_ref().map_or([1.0; 2], |scale| scale.0.0);
-        let scale = low * (high / low).powf(random.random());
+        let scale = stall.scale.map_or(Scale([1.0; 2]), |scale| scale.0).draw(&mut random);
         let (mut histogram, mut fixed) = match self {
             Self::Load(load) => (frames::histogram(load).scaled(scale)?, None),
             Self::Profile(profile) => {

@@ -4,7 +4,11 @@
 //! every other time is stretched by as much as the transfer was, and the result is divided by that.
 
 use anyhow::{Result, ensure};
+use framecast::internal::cost::HANDLING_SHARE;
+use framecast::internal::schedule::Schedule;
+use framecast::internal::time::{duration, rounded};
 use framecast::{Image, Scheme};
+use rand::Rng;
 
 use super::file::Emulated;
 use super::plan::Point;
@@ -14,6 +18,19 @@ use crate::composite::{MOST_CHUNK_PIXELS, Settings};
 const SHORTEST_TRANSFER_MS: f64 = 40.0;
 /// Smaller messages would cost more in headers than they save by overlapping.
 const SMALLEST_MESSAGE_BYTES: usize = 16 << 10;
+
+/// A smaller image would have too few pixels for every rank to own some.
+const FEWEST_PIXELS: f64 = 512.0;
+
+/// The full-size network and blend that one point stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Hardware {
+    pub link_gbps: f64,
+    /// What is added to the testbed's own latency.
+    pub latency_us: f64,
+    /// None for the blend of this machine.
+    pub blend_ns: Option<f64>,
+}
 
 /// How one point is really run.
 #[derive(Clone, Copy, Debug)]
@@ -32,12 +49,15 @@ fn transfer_ms(bytes: f64, link_gbps: f64) -> f64 {
 }
 
 impl Emulated {
+    pub fn draw(&self, random: &mut impl Rng) -> Hardware {
+        Hardware {
+            link_gbps: rounded(self.link_gbps.0.draw(random)),
+            latency_us: self.latency_us.map_or(0.0, |us| rounded(us.0.draw(random))),
+            blend_ns: self.blend_ns.map(|ns| rounded(ns.0.draw(random))),
+        }
+    }
+
     pub fn check(&self, testbed_gbps: f64) -> Result<()> {
-        let positive = |value: f64| value.is_finite() && value > 0.0;
-        ensure!(
-            positive(self.link_gbps) && self.blend_ns.is_none_or(positive),
-            "[testbed] link_gbps and blend_ns must be above 0"
-        );
         let ms = transfer_ms(f64::from(self.image_kib) * 1024.0, testbed_gbps);
         ensure!(
             (SHORTEST_TRANSFER_MS..=60_000.0).contains(&ms),
@@ -48,35 +68,53 @@ impl Emulated {
         Ok(())
     }
 
-    /// Scales `point` to links of `testbed_gbps`, with a blend of `blend_ns` at full size.
+    /// Scales `point` to links of `testbed_gbps`, each of which `sharing` ranks use.
     pub fn scale(
         &self,
         point: &Point,
         settings: Settings,
         testbed_gbps: f64,
+        sharing: u32,
+        hardware: Hardware,
         blend_ns: f64,
     ) -> Result<Scaled> {
         let (size, pixels) = (f64::from(settings.pixel.bytes()), point.image.pixels() as f64);
-        let shrink = (f64::from(self.image_kib) * 1024.0 / size / pixels).sqrt();
+        let (wire_ms, blend_ms) =
+            (transfer_ms(pixels * size, hardware.link_gbps), blend_ns * pixels / 1e6);
+        // Naive's root takes in every image. In no other scheme does a rank take in one and a half.
+        let exchange_ms = |others: f64| match point.scheme {
+            Scheme::Naive => f64::from(point.ranks) * (wire_ms + blend_ms),
+            _ => others * (f64::from(sharing) * wire_ms + blend_ms),
+        };
+        let steps = Schedule { scheme: point.scheme, ranks: point.ranks, root: 0 }.steps(0);
+        let waits = |partners: usize| 1.0 + HANDLING_SHARE * partners as f64;
+        let latency_ms = hardware.latency_us / 1e3;
+        let steps_ms = latency_ms * steps.iter().map(|s| waits(s.partners())).sum::<f64>();
+        let gather_ms = wire_ms + latency_ms * waits(point.ranks as usize);
+
+        let mut bytes = f64::from(self.image_kib) * 1024.0;
+        if let Some(pace_ms) = self.pace_ms {
+            let in_images = (exchange_ms(1.0) + steps_ms + gather_ms) / wire_ms;
+            let paced = f64::from(pace_ms.get()) / in_images / transfer_ms(1.0, testbed_gbps);
+            bytes = bytes.min(paced.max(FEWEST_PIXELS * size));
+        }
+        let shrink = (bytes / size / pixels).sqrt();
         let side = |side: u32| ((f64::from(side) * shrink).round() as u32).max(1);
         let image = Image::new(side(point.image.width()), side(point.image.height()))?;
         let share = image.pixels() as f64 / pixels;
-        let wire_ms = transfer_ms(image.pixels() as f64 * size, testbed_gbps);
-        let stretch = wire_ms / transfer_ms(pixels * size, self.link_gbps);
+        let stretch = transfer_ms(image.pixels() as f64 * size, testbed_gbps) / wire_ms;
         let smallest = SMALLEST_MESSAGE_BYTES / size as usize;
-        // Naive's root takes in every image. In no other scheme does a rank take in one and a half.
-        let images = if point.scheme == Scheme::Naive { f64::from(point.ranks) } else { 1.5 };
-        let blend_ms = blend_ns * pixels / 1e6 * stretch;
         Ok(Scaled {
             image,
             settings: Settings {
                 chunk_pixels: ((MOST_CHUNK_PIXELS as f64 * share) as usize)
                     .clamp(smallest, MOST_CHUNK_PIXELS),
                 stretched_blend_ns: Some(blend_ns * stretch / share),
+                added_latency: duration(latency_ms * stretch),
                 ..settings
             },
             stretch,
-            window_ms: self.shorten.then_some(images * (wire_ms + blend_ms)),
+            window_ms: self.shorten.then_some((exchange_ms(1.5) + steps_ms) * stretch),
         })
     }
 }

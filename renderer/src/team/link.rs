@@ -41,14 +41,24 @@ impl Team {
 
     /// Measures the link from rank 0, in a few seconds at most. A team of one has none.
     pub fn measure_link(&self) -> Result<Option<Link>> {
+        let remote = self.hosts.iter().position(|host| *host != self.hosts[0]);
+        (self.size() > 1).then(|| self.measure_to(remote.unwrap_or(1) as u32)).transpose()
+    }
+
+    /// The rate between rank 0 and another rank on its machine, if there is one. `link` may be it.
+    pub fn measure_memory_gbps(&self, link: Option<Link>) -> Result<Option<f64>> {
+        let local = (1..self.size()).find(|rank| self.hosts[*rank as usize] == self.hosts[0]);
+        let measure = |peer| match link.filter(|link| link.peer == peer) {
+            Some(link) => Ok(link.link_gbps),
+            None => self.measure_to(peer).map(|link| link.link_gbps),
+        };
+        local.map(measure).transpose()
+    }
+
+    fn measure_to(&self, peer: u32) -> Result<Link> {
         /// A message that takes this long is long enough to hide its latency.
         const LONG: Duration = Duration::from_millis(100);
         const LARGEST: usize = 64 << 20;
-        if self.size() == 1 {
-            return Ok(None);
-        }
-        let remote = self.hosts.iter().position(|host| *host != self.hosts[0]);
-        let peer = remote.unwrap_or(1) as u32;
         // Both ends go on by rank 0's clock, so they stop at the same size.
         let time = |bytes: usize, rounds: usize| {
             let plays = self.is_root() || self.rank() == peer;
@@ -61,10 +71,10 @@ impl Team {
         while bytes < LARGEST && time(bytes, 3)? < LONG.as_secs_f64() {
             bytes *= 4;
         }
-        Ok(Some(Link {
+        Ok(Link {
             peer,
             latency_us: rounded(latency * 1e6),
             link_gbps: rounded(bytes as f64 * 8e-9 / time(bytes, 5)?),
-        }))
+        })
     }
 }

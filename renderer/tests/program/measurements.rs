@@ -69,7 +69,7 @@ fn without_a_driver_doctor_says_what_to_install() {
     let scratch = Scratch::new();
     let output = scratch
         .command(0, "doctor")
-        .env("VK_ICD_FILENAMES", scratch.path("none.json"))
+        .envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|key| (key, scratch.path("none.json"))))
         .output()
         .unwrap();
     assert_eq!(output.status.code(), Some(1));

@@ -159,7 +159,8 @@ fn a_folder_of_format_1_is_resumed() {
     for name in ["sweep.json", "points/00000.json", "points/00001.json"] {
         std::fs::copy(fixture.join(name), scratch.path("runs").join(name)).unwrap();
     }
-    let rows =
+    let mut rows =
         sweep(&scratch, 2, "runs", &std::fs::read_to_string(fixture.join("sweep.toml")).unwrap());
+    rows.iter_mut().for_each(|row| assert_eq!(row.remove("memory_gbps").unwrap(), ""));
     assert_eq!(rows, scratch.rows(fixture.join("runs.csv").to_str().unwrap()));
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "onnx")]
 pub mod card;
+pub mod cost;
 pub mod disk;
 pub mod features;
 pub mod frames;

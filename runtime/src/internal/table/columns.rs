@@ -1,5 +1,5 @@
 /// Every column that has a meaning, in the order in which a sweep writes them.
-pub const COLUMNS: [&str; 36] = [
+pub const COLUMNS: [&str; 37] = [
     "width",
     "height",
     "nodes",
@@ -13,6 +13,7 @@ pub const COLUMNS: [&str; 36] = [
     "active_fraction",
     "latency_us",
     "link_gbps",
+    "memory_gbps",
     "blend_ns",
     "volume_x",
     "volume_y",
