@@ -35,6 +35,9 @@ enum Command {
         after_help = "Example:\n  mpirun -np 33 --map-by node framecast-render sweep sweep.toml -o runs/"
     )]
     Sweep(commands::Sweep),
+    /// Show what is read from a volume: its size, type, spacing and values
+    #[command(after_help = "Example:\n  framecast-render inspect head.nrrd --at 1,2,3")]
+    Inspect(commands::Inspect),
     /// List the devices, measure the link, and say what would spoil a measurement
     #[command(after_help = "Example:\n  mpirun -np 2 --map-by node framecast-render doctor")]
     Doctor(commands::Doctor),
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Render(render) => render.run(team),
         Command::Profile(profile) => profile.run(team),
         Command::Sweep(sweep) => sweep.run(team),
+        Command::Inspect(inspect) => inspect.run(team),
         Command::Doctor(doctor) => doctor.run(team),
     })
 }

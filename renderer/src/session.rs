@@ -10,25 +10,20 @@ use crate::picture::Picture;
 use crate::scene::{Grid, Style};
 use crate::team::Team;
 use crate::timeline::Timeline;
-use crate::volume::{Volume, Voxels};
+use crate::volume::{Levels, Volume, Voxels};
 
 /// Frames that are drawn and not counted, while shaders compile and clocks and caches warm up.
 pub const WARM_UP_FRAMES: u32 = 2;
 
-/// Spreads the transfer function over the whole volume's values, of which each rank has read the
-/// range under its `brick`. Voxels that are not finite are read as the least value from now on.
+/// Lays the transfer function over the whole volume's values, of which each rank has surveyed
+/// those under its `brick`.
 pub fn shade(team: &Team, voxels: &mut Voxels, brick: &Brick, style: &Style) -> Result<Shading> {
-    let ranges = team.all_gather(&team.agree(voxels.range(brick))?)?;
-    let whole = ranges.into_iter().flatten().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-    let [least, most] = whole.unwrap_or([voxels.zero(); 2]);
-    voxels.fill_gaps_with(least);
-    let width = f64::from(most) - f64::from(least);
-    let value_map = if width > 0.0 {
-        [voxels.texel().full_scale() / width, -f64::from(least) / width]
-    } else {
-        // A volume of one value is solid, unless that value is zero.
-        [0.0, f64::from(most != voxels.zero())]
-    };
+    let levels = Levels::of(&team.all_gather(&team.agree(voxels.survey(brick))?)?);
+    voxels.fit(&levels);
+    if let Some(warning) = style.transfer.mismatch(&levels) {
+        team.warn(warning);
+    }
+    let value_map = voxels.value_map(style.transfer.span(&levels));
     Ok(Shading {
         table: style.table(voxels.grid()),
         value_map,

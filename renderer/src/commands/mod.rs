@@ -1,6 +1,7 @@
 //! Each command's flags, and the flags that several share.
 
 mod doctor;
+mod inspect;
 mod profile;
 mod render;
 mod sweep;
@@ -16,6 +17,7 @@ use framecast_render::transfer::Transfer;
 use framecast_render::volume::{self, RawOptions, Volume, parse_size};
 
 pub use doctor::Doctor;
+pub use inspect::Inspect;
 pub use profile::Profile;
 pub use render::Render;
 pub use sweep::Sweep;
@@ -23,14 +25,14 @@ pub use sweep::Sweep;
 /// A volume, and how it is drawn.
 #[derive(clap::Args)]
 struct Scene {
-    /// An NRRD file (.nrrd, .nhdr) or raw voxels
+    /// NRRD, MetaImage, NIfTI, .vti, legacy .vtk, .dat or raw voxels
     volume: PathBuf,
     /// The image's size
     #[arg(long, value_name = "WxH", default_value = "1024x1024")]
     image: Image,
-    /// The transfer function: default or fog
-    #[arg(long, value_name = "NAME", default_value = "default")]
-    transfer: Transfer,
+    /// The transfer function: default, fog, gray, heat, ct-bone, ParaView's .json or Slicer's .vp
+    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
+    transfer: PathBuf,
     /// At 1 the volume just fits; more moves the camera closer, and at about 4 inside
     #[arg(long, default_value_t = 1.0)]
     zoom: f64,
@@ -53,7 +55,7 @@ impl Scene {
         let size = self.rescale.unwrap_or(volume.grid.size);
         volume::check_size(size)?;
         let style = Style {
-            transfer: self.transfer.clone(),
+            transfer: Transfer::open(&self.transfer, "".as_ref())?,
             zoom: self.zoom,
             step: self.step,
             pixel: self.pixel,

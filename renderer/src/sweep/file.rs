@@ -12,7 +12,6 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 
 use crate::node::Merge;
-use crate::transfer::Transfer;
 use crate::volume::{check_size, parse_size};
 
 /// A value that is written as the text that its flag takes, or as a number.
@@ -124,7 +123,7 @@ impl Mode {
 #[serde(deny_unknown_fields)]
 pub struct Render {
     pub volume: PathBuf,
-    pub transfer: Option<Parsed<Transfer>>,
+    pub transfer: Option<PathBuf>,
     pub zoom: Option<f64>,
     pub step: Option<f64>,
     pub gpus: Option<std::num::NonZeroU8>,

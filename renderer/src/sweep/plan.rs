@@ -13,6 +13,7 @@ use super::file::{Mode, Parsed, Render, Stall, SweepFile, Switches};
 use super::stalls::Source;
 use super::testbed::Hardware;
 use crate::scene::Style;
+use crate::transfer::Transfer;
 use crate::volume::{RawOptions, Volume};
 
 const MOST_POINTS: usize = 100_000;
@@ -37,7 +38,7 @@ pub struct Point {
 
 /// What the ranks do before they composite.
 pub enum Work {
-    Render(Render, Volume, Style),
+    Render(Render, Box<Volume>, Style),
     Stall(Stall, Vec<Source>),
 }
 
@@ -54,12 +55,12 @@ fn render_work(file: &SweepFile, render: &Render, folder: &Path) -> Result<Work>
     ensure!(file.testbed.is_none(), "[testbed] can scale only stalls; remove it to really render");
     let volume = Volume::open(&folder.join(&render.volume), &RawOptions::default())?;
     let style = Style {
-        transfer: render.transfer.clone().map_or_else(|| "default".parse(), |t| Ok(t.0))?,
+        transfer: Transfer::open(render.transfer.as_deref().unwrap_or("default".as_ref()), folder)?,
         zoom: render.zoom.unwrap_or(1.0),
         step: render.step.unwrap_or(1.0),
         pixel: file.pixel(),
     };
-    Ok(Work::Render(render.clone(), volume, style))
+    Ok(Work::Render(render.clone(), volume.into(), style))
 }
 
 fn stall_work(stall: &Stall, folder: &Path) -> Result<Work> {
@@ -150,8 +151,8 @@ impl Plan {
         };
         let mut hash = Sha256::new_with_prefix(canonical);
         let sources = match &work {
-            Work::Render(_, volume, _) => {
-                hash.update(volume.stamp()?);
+            Work::Render(_, volume, style) => {
+                hash.update(volume.stamp()? + style.transfer.name());
                 1
             }
             Work::Stall(_, sources) => {

@@ -1,106 +1,84 @@
-//! Compressed and text volumes, which can only be read from their start.
+//! Volumes that are compressed, text or in several files, and so are streamed.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, Read};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use flate2::bufread::{GzDecoder, ZlibDecoder};
 use framecast::internal::partition::Brick;
 
-use super::{Encoding, Scalar, Volume, open_file};
+use super::Volume;
+use super::crop::Crop;
+use super::storage::{Encoding, Part};
+use super::text::Numbers;
 
-/// Numbers written as text, read as little-endian voxels.
-struct Numbers<R> {
-    text: io::Bytes<R>,
-    scalar: Scalar,
-    count: u64,
-    pending: Vec<u8>,
-}
+/// A stream that runs this far past its voxels is not read out.
+const LONGEST_TAIL: u64 = 1 << 28;
 
-impl<R: BufRead> Read for Numbers<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        const LONGEST_NUMBER: usize = 400;
-        while self.pending.len() < out.len() {
-            let mut word = String::new();
-            for byte in self.text.by_ref() {
-                let byte = byte?;
-                let separates = byte.is_ascii_whitespace() || byte == b',';
-                if !separates {
-                    word.push(char::from(byte));
-                }
-                if (separates && !word.is_empty()) || word.len() > LONGEST_NUMBER {
-                    break;
-                }
-            }
-            if word.is_empty() {
-                break;
-            }
-            self.count += 1;
-            if self.scalar.push_parsed(&word, &mut self.pending).is_none() {
-                let (count, scalar) = (self.count, self.scalar);
-                return Err(io::Error::other(format!("value {count}, {word:?}, is no {scalar}")));
-            }
-        }
-        let length = self.pending.as_slice().read(out)?;
-        self.pending.drain(..length);
-        Ok(length)
-    }
+/// Reads up to `bytes` for nothing, and returns how many there were.
+pub(super) fn pass(stream: &mut dyn Read, bytes: u64) -> io::Result<u64> {
+    io::copy(&mut stream.take(bytes), &mut io::sink())
 }
 
 impl Volume {
-    fn decoder(&self) -> Result<Box<dyn Read>> {
-        let mut file = BufReader::with_capacity(1 << 16, open_file(&self.data)?);
-        file.seek(SeekFrom::Start(self.offset))?;
-        Ok(match self.encoding {
-            Encoding::Raw => Box::new(file),
-            Encoding::Gzip => Box::new(Members(Some(flate2::bufread::GzDecoder::new(file)))),
+    fn decoder(&self, part: &Part) -> Result<Box<dyn Read>> {
+        let file = part.reader()?;
+        Ok(match self.storage.encoding {
+            Encoding::Raw | Encoding::Blocks(_) => Box::new(file),
+            Encoding::Gzip => Box::new(Members::new(file)),
+            Encoding::Zlib => Box::new(ZlibDecoder::new(file)),
             Encoding::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
-            Encoding::Text => Box::new(Numbers {
-                text: file.bytes(),
-                scalar: self.scalar,
-                count: 0,
-                pending: Vec::new(),
-            }),
+            Encoding::Text => Box::new(Numbers::new(file, self.scalar)),
+            Encoding::Fractions => Box::new(Numbers::fractions(file)),
         })
     }
 
-    /// Decodes the stream once, and keeps the voxels of `region` in a file that has no name.
-    pub(super) fn decode(&self, region: &Brick) -> Result<File> {
-        const SCRATCH: &str = "no room to decompress it; point TMPDIR at a folder with more";
-        let broken = || format!("{} does not decode; copy or save it again", self.data.display());
-        let pass = |stream: &mut dyn Read, bytes: u64| {
-            io::copy(&mut stream.take(bytes), &mut io::sink()).with_context(broken)
-        };
-        let start = match self.skip {
+    /// Gives a part's voxels to `crop`, and returns how many bytes it has from the first on.
+    fn stream(&self, part: &Part, crop: &mut Crop) -> Result<u64> {
+        if let Encoding::Blocks(blocks) = self.storage.encoding {
+            return blocks.stream(part, crop);
+        }
+        let needed = self.part_bytes();
+        let skip = match self.storage.skip {
             Some(bytes) => bytes,
-            None => self.voxels_start(pass(&mut self.decoder()?, u64::MAX)?)?,
+            None => pass(&mut self.decoder(part)?, u64::MAX)?.saturating_sub(needed),
         };
-        let mut stream = BufReader::with_capacity(1 << 16, self.decoder()?);
-        let mut kept = BufWriter::new(tempfile::tempfile().context(SCRATCH)?);
-        let [width, height, depth] = self.grid.size;
-        let voxel = self.scalar.bytes();
-        let (row_bytes, mut row) = (width as usize * voxel, Vec::new());
-        let mut held = pass(&mut stream, start)?;
-        for (z, y) in (0..depth).flat_map(|z| (0..height).map(move |y| (z, y))) {
-            row.clear();
-            let read = stream.by_ref().take(row_bytes as u64).read_to_end(&mut row);
-            held += read.with_context(broken)? as u64;
-            if row.len() < row_bytes {
-                break;
-            }
-            let inside = |axis: usize, at: u32| (region.low[axis]..region.high[axis]).contains(&at);
-            if inside(1, y) && inside(2, z) {
-                let columns = region.low[0] as usize * voxel..region.high[0] as usize * voxel;
-                kept.write_all(&row[columns]).context(SCRATCH)?;
+        let mut stream = self.decoder(part)?;
+        pass(&mut stream, skip)?;
+        // The checksum is at the end.
+        Ok(crop.take(&mut stream, needed)? + pass(&mut stream, LONGEST_TAIL)?)
+    }
+
+    /// Decodes the volume once, and keeps the voxels of `region` in a file that has no name.
+    pub(super) fn decode(&self, region: &Brick) -> Result<File> {
+        let mut crop = Crop::new(self.grid.size, self.scalar.bytes(), region)?;
+        for part in &self.storage.parts {
+            if !crop.passes(self.part_bytes()) {
+                let held = self.stream(part, &mut crop).map_err(|error| self.explain(part, error));
+                self.check_held(part, held?)?;
             }
         }
-        // The checksum is at the end. A stream far longer than its header says is not read out.
-        self.voxels_start(held + pass(&mut stream, 1 << 28)?)?;
-        kept.into_inner().context(SCRATCH)
+        crop.finish()
+    }
+
+    fn explain(&self, part: &Part, error: anyhow::Error) -> anyhow::Error {
+        if !error.is::<io::Error>() {
+            return error;
+        }
+        let (name, encoding) = (part.path.display(), self.storage.encoding.name());
+        let subject = if part.path == self.path { "it".to_owned() } else { name.to_string() };
+        anyhow::anyhow!("{subject} does not decode as {encoding}: {error}; copy or save it again")
     }
 }
 
 /// A gzip stream's members in turn. What follows the last one, such as a line's end, is left.
-struct Members<R>(Option<flate2::bufread::GzDecoder<R>>);
+pub(super) struct Members<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Members<R> {
+    pub fn new(stream: R) -> Self {
+        Self(Some(GzDecoder::new(stream)))
+    }
+}
 
 impl<R: BufRead> Read for Members<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
@@ -112,7 +90,7 @@ impl<R: BufRead> Read for Members<R> {
             }
             let mut rest = member.into_inner();
             if rest.fill_buf()?.first() == Some(&0x1F) {
-                self.0 = Some(flate2::bufread::GzDecoder::new(rest));
+                self.0 = Some(GzDecoder::new(rest));
             }
         }
         Ok(0)

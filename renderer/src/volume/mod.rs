@@ -1,23 +1,30 @@
 //! Volumes on disk, and the voxels that a rank reads from them.
 
+mod blocks;
+mod crop;
 mod decode;
-mod nrrd;
-mod raw;
+mod formats;
+mod levels;
 mod resample;
 mod scalar;
+mod storage;
 mod store;
+mod summary;
+mod text;
 
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use framecast::internal::partition::Brick;
 
-pub use raw::{RawOptions, parse_size, parse_spacing};
+pub use formats::raw::{RawOptions, parse_size, parse_spacing};
+pub use levels::{Levels, Survey};
 pub use scalar::{Scalar, Texel};
 pub use store::Voxels;
+pub use summary::Summary;
 
 use crate::scene::Grid;
+use storage::Storage;
 
 /// The most voxels along one side. Their coordinates stay exact in the shader's floats.
 const LONGEST_SIDE: u32 = 1 << 20;
@@ -26,13 +33,35 @@ const LARGEST_SLICE: u64 = 1 << 30;
 /// 16,384³.
 const MOST_VOXELS: u64 = 1 << 42;
 
-/// How the voxels' bytes are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Encoding {
-    Raw,
-    Gzip,
-    Bzip2,
-    Text,
+/// What turns a stored number into the value that it stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scaling {
+    /// The factor, which is never zero.
+    pub slope: f64,
+    /// What is added after it.
+    pub intercept: f64,
+}
+
+impl Scaling {
+    /// The stored number is the value.
+    pub const NONE: Self = Self { slope: 1.0, intercept: 0.0 };
+
+    fn new(slope: f64, intercept: f64) -> Result<Self> {
+        ensure!(
+            (1e-100..=1e100).contains(&slope.abs()) && intercept.abs() <= 1e100,
+            "a slope of {slope:e} and an intercept of {intercept:e} give no values; \
+             correct the header"
+        );
+        Ok(Self { slope, intercept })
+    }
+
+    fn value(self, stored: f64) -> f64 {
+        stored * self.slope + self.intercept
+    }
+
+    fn stored(self, value: f64) -> f64 {
+        (value - self.intercept) / self.slope
+    }
 }
 
 /// A volume whose header has been read.
@@ -40,18 +69,17 @@ enum Encoding {
 pub struct Volume {
     /// The file that the user named.
     pub path: PathBuf,
+    /// The name of its format.
+    pub format: &'static str,
+    /// The array that is read, where the format names arrays.
+    pub array: Option<String>,
     /// Its size and spacing.
     pub grid: Grid,
     /// The type of a stored voxel.
     pub scalar: Scalar,
-    big_endian: bool,
-    encoding: Encoding,
-    /// The file with the voxels.
-    data: PathBuf,
-    /// Where they, or their compressed stream, start in it.
-    offset: u64,
-    /// Decoded bytes before the first voxel; none if the voxels are the last bytes.
-    skip: Option<u64>,
+    /// Its slope and intercept.
+    pub scaling: Scaling,
+    storage: Storage,
 }
 
 /// Fails if the renderer would not take a volume of this size.
@@ -67,72 +95,42 @@ pub fn check_size(size: [u32; 3]) -> Result<()> {
     Ok(())
 }
 
-/// Opens a plain file. A pipe or a device could block, or never end.
-fn open_file(path: &Path) -> Result<std::fs::File> {
-    ensure!(path.metadata()?.is_file(), "it is not a plain file");
-    Ok(std::fs::File::open(path)?)
-}
-
 impl Volume {
-    /// Reads the header of an NRRD file, or takes a raw file's from `raw` or from its name.
-    pub fn open(path: &Path, raw: &RawOptions) -> Result<Self> {
-        Self::read_header(path, raw).with_context(|| path.display().to_string())
+    /// Reads the file's header, or takes a raw file's from `options` or from its name.
+    pub fn open(path: &Path, options: &RawOptions) -> Result<Self> {
+        Self::read_header(path, options).with_context(|| path.display().to_string())
     }
 
-    fn read_header(path: &Path, raw: &RawOptions) -> Result<Self> {
-        let mut volume = match nrrd::open(path)? {
-            Some(_) if raw.describes_voxels() => {
-                bail!("an NRRD file states its own size, type and byte order; leave those out")
-            }
-            Some(volume) => volume,
-            None => raw::open(path, raw)?,
-        };
-        volume.grid.spacing = raw.spacing.unwrap_or(volume.grid.spacing);
+    fn read_header(path: &Path, options: &RawOptions) -> Result<Self> {
+        let mut volume = formats::open(path, options)?;
+        volume.grid.spacing = options.spacing.unwrap_or(volume.grid.spacing);
         check_size(volume.grid.size)?;
         let spacing = volume.grid.spacing;
         ensure!(
             spacing.iter().all(|side| (1e-30..=1e30).contains(side)),
             "a voxel cannot have the sides {spacing:?}; correct the header, or give --spacing"
         );
-        if volume.encoding == Encoding::Raw {
-            let held = volume.data.metadata()?.len().saturating_sub(volume.offset);
-            // An editor may have added a line's end. Anything else there could mean a shift.
-            let needed = volume.skip.map(|skip| skip.saturating_add(volume.bytes()));
-            let ending: &[u8] = match needed.and_then(|needed| held.checked_sub(needed)) {
-                Some(1) => b"\n",
-                Some(2) => b"\r\n",
-                _ => b"",
-            };
-            let (mut found, without) = (vec![0; ending.len()], held - ending.len() as u64);
-            open_file(&volume.data)?.read_exact_at(&mut found, volume.offset + without)?;
-            volume.offset += volume.voxels_start(if found == ending { without } else { held })?;
-        }
+        volume.check_claim()?;
         Ok(volume)
     }
 
-    fn bytes(&self) -> u64 {
-        Brick::whole(self.grid.size).voxels() * self.scalar.bytes() as u64
+    /// A volume of unscaled voxels. The sign of a spacing is a direction, which is not kept.
+    fn new(
+        path: &Path,
+        format: &'static str,
+        grid: Grid,
+        scalar: Scalar,
+        storage: Storage,
+    ) -> Self {
+        let grid = Grid { spacing: grid.spacing.map(f64::abs), ..grid };
+        let (path, scaling) = (path.to_owned(), Scaling::NONE);
+        Self { path, format, array: None, grid, scalar, scaling, storage }
     }
 
-    /// The header's file and the voxels' file, which may be the same.
-    pub fn files(&self) -> [&Path; 2] {
-        [&self.path, &self.data]
-    }
-
-    /// Where the voxels start in `held` decoded bytes, which must be as many as the header says.
-    fn voxels_start(&self, held: u64) -> Result<u64> {
-        let needed = self.bytes();
-        let start = self.skip.unwrap_or(held.saturating_sub(needed));
-        let held = held.saturating_sub(start);
-        let [x, y, z] = self.grid.size;
-        ensure!(
-            held == needed,
-            "{} has {held} bytes of voxels, but {x} x {y} x {z} of {} needs {needed}; \
-             check the sizes and the type, and that the file is whole",
-            self.data.display(),
-            self.scalar
-        );
-        Ok(start)
+    /// The header's file and the voxels' files, which may be the same.
+    pub fn files(&self) -> Vec<&Path> {
+        let parts = self.storage.parts.iter().map(|part| part.path.as_path());
+        std::iter::once(self.path.as_path()).chain(parts).collect()
     }
 
     /// The file's name without its folder.
@@ -141,11 +139,15 @@ impl Volume {
         name.to_string_lossy().into_owned()
     }
 
-    /// Text that changes when the voxels' file does.
+    /// Text that changes when the voxels do, or the way in which they are read.
     pub fn stamp(&self) -> Result<String> {
-        let file = self.data.metadata()?;
-        let changed = file.modified()?.duration_since(std::time::UNIX_EPOCH);
-        let changed = changed.unwrap_or_default().as_nanos();
-        Ok(format!("{} {changed} {} {}", file.len(), self.scalar, self.big_endian))
+        let mut changed = std::time::UNIX_EPOCH;
+        for part in &self.storage.parts {
+            changed = changed.max(part.path.metadata()?.modified()?);
+        }
+        let changed = changed.duration_since(std::time::UNIX_EPOCH)?.as_nanos();
+        let Self { scalar, scaling, storage, .. } = self;
+        let (bytes, order) = (&storage.parts[0].bytes, storage.big_endian);
+        Ok(format!("{bytes:?} {changed} {scalar} {order} {}", scaling.value(1.0)))
     }
 }

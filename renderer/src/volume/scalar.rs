@@ -37,6 +37,21 @@ const NAMES: [(Scalar, &str); 10] = [
     (Scalar::F64, "float64,double"),
 ];
 
+/// Evaluates `$body` with `$T` as the scalar's Rust type.
+macro_rules! with_type {
+    ($scalar:expr, $T:ident => $body:expr) => {
+        with_type!($scalar, $T, $body, U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
+    };
+    ($scalar:expr, $T:ident, $body:expr, $($variant:ident $type:ty),*) => {
+        match $scalar {
+            $(Scalar::$variant => {
+                type $T = $type;
+                $body
+            })*
+        }
+    };
+}
+
 /// The type of a voxel in a texture. It is no wider than the data, to spare the GPU's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Texel {
@@ -48,15 +63,11 @@ pub enum Texel {
     F32,
 }
 
+#[expect(clippy::unnecessary_cast, reason = "each cast serves all ten types")]
 impl Scalar {
     /// The size of one.
     pub fn bytes(self) -> usize {
-        match self {
-            Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
-        }
+        with_type!(self, T => size_of::<T>())
     }
 
     /// What it becomes on a GPU.
@@ -77,48 +88,76 @@ impl Scalar {
         }
     }
 
-    /// Converts stored voxels to as many texels.
-    pub(super) fn to_texels(self, big_endian: bool, stored: &[u8], texels: &mut [u8]) {
-        macro_rules! convert {
-            ($type:ty, $texel:expr) => {
-                for (voxel, out) in stored.as_chunks().0.iter().zip(texels.as_chunks_mut().0) {
-                    let value = match big_endian {
-                        true => <$type>::from_be_bytes(*voxel),
-                        false => <$type>::from_le_bytes(*voxel),
-                    };
-                    *out = $texel(value).to_ne_bytes();
+    /// The numbers in `stored`, which is little-endian.
+    pub(super) fn numbers(self, stored: &[u8]) -> Vec<f64> {
+        with_type!(self, T => stored.as_chunks().0.iter().map(|v| T::from_le_bytes(*v) as f64).collect())
+    }
+
+    /// The least and the greatest finite number in `stored`. They are crossed if there is none.
+    pub(super) fn range(self, stored: &[u8]) -> [f64; 2] {
+        // Lanes that do not depend on each other become vector instructions.
+        const LANES: usize = 32;
+        with_type!(self, T => {
+            let (mut least, mut most) = ([T::MAX; LANES], [T::MIN; LANES]);
+            let mut take = |voxels: &[[u8; size_of::<T>()]]| {
+                for ((voxel, least), most) in voxels.iter().zip(&mut least).zip(&mut most) {
+                    let number = T::from_le_bytes(*voxel);
+                    let finite = (T::MIN..=T::MAX).contains(&number);
+                    *least = if finite && number < *least { number } else { *least };
+                    *most = if finite && number > *most { number } else { *most };
                 }
             };
-        }
+            let (groups, rest) = stored.as_chunks().0.as_chunks::<LANES>();
+            groups.iter().for_each(|group| take(group));
+            take(rest);
+            [least.into_iter().fold(T::MAX, T::min) as f64, most.into_iter().fold(T::MIN, T::max) as f64]
+        })
+    }
+
+    /// Writes `texel` of each number in `stored` as a float.
+    pub(super) fn to_floats(self, stored: &[u8], texels: &mut [u8], texel: impl Fn(f64) -> f32) {
+        with_type!(self, T => {
+            for (voxel, out) in stored.as_chunks().0.iter().zip(texels.as_chunks_mut().0) {
+                *out = texel(T::from_le_bytes(*voxel) as f64).to_ne_bytes();
+            }
+        });
+    }
+
+    /// Turns little-endian voxels of one or two bytes into texels.
+    pub(super) fn to_unsigned(self, voxels: &mut [u8]) {
+        let sign = if self == Self::I16 { 0x8000 } else { 0 };
         match self {
-            Self::U8 => texels.copy_from_slice(stored),
-            Self::I8 => convert!(u8, |bits: u8| bits ^ 0x80),
-            Self::U16 => convert!(u16, std::convert::identity::<u16>),
-            Self::I16 => convert!(u16, |bits: u16| bits ^ 0x8000),
-            Self::U32 => convert!(u32, |value: u32| value as f32),
-            Self::I32 => convert!(i32, |value: i32| value as f32),
-            Self::U64 => convert!(u64, |value: u64| value as f32),
-            Self::I64 => convert!(i64, |value: i64| value as f32),
-            Self::F32 => convert!(f32, std::convert::identity::<f32>),
-            Self::F64 => convert!(f64, |value: f64| value as f32),
+            Self::I8 => voxels.iter_mut().for_each(|voxel| *voxel ^= 0x80),
+            Self::U16 | Self::I16 => {
+                for voxel in voxels.as_chunks_mut().0 {
+                    *voxel = (u16::from_le_bytes(*voxel) ^ sign).to_ne_bytes();
+                }
+            }
+            _ => {}
         }
+    }
+
+    /// Reverses the bytes of each voxel.
+    pub(super) fn swap_bytes(self, voxels: &mut [u8]) {
+        with_type!(self, T => for voxel in voxels.as_chunks_mut().0 {
+            *voxel = T::from_be_bytes(*voxel).to_le_bytes();
+        });
     }
 
     /// Appends the little-endian bytes of the number in `text`, if it is one of this type.
     pub(super) fn push_parsed(self, text: &str, bytes: &mut Vec<u8>) -> Option<()> {
-        match self {
-            Self::U8 => bytes.extend(text.parse::<u8>().ok()?.to_le_bytes()),
-            Self::I8 => bytes.extend(text.parse::<i8>().ok()?.to_le_bytes()),
-            Self::U16 => bytes.extend(text.parse::<u16>().ok()?.to_le_bytes()),
-            Self::I16 => bytes.extend(text.parse::<i16>().ok()?.to_le_bytes()),
-            Self::U32 => bytes.extend(text.parse::<u32>().ok()?.to_le_bytes()),
-            Self::I32 => bytes.extend(text.parse::<i32>().ok()?.to_le_bytes()),
-            Self::U64 => bytes.extend(text.parse::<u64>().ok()?.to_le_bytes()),
-            Self::I64 => bytes.extend(text.parse::<i64>().ok()?.to_le_bytes()),
-            Self::F32 => bytes.extend(text.parse::<f32>().ok()?.to_le_bytes()),
-            Self::F64 => bytes.extend(text.parse::<f64>().ok()?.to_le_bytes()),
-        }
+        with_type!(self, T => {
+            // NumPy writes the whole number 3 as 3.000e+00.
+            let exact = || text.parse::<f64>().ok().filter(|n| *n as T as f64 == *n).map(|n| n as T);
+            bytes.extend(text.parse::<T>().ok().or_else(exact)?.to_le_bytes());
+        });
         Some(())
+    }
+
+    /// The type that `names`, a format's words for ours in their order, has for `text`.
+    pub(super) fn among(text: &str, names: [&str; 10]) -> Option<Self> {
+        let named = |names: &str| names.split(',').any(|name| name.eq_ignore_ascii_case(text));
+        NAMES.iter().zip(names).find(|(_, names)| named(names)).map(|((scalar, _), _)| *scalar)
     }
 }
 
@@ -126,9 +165,8 @@ impl FromStr for Scalar {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let named = |names: &str| names.split(',').any(|name| name.eq_ignore_ascii_case(text));
-        match NAMES.iter().find(|(_, names)| named(names)) {
-            Some((scalar, _)) => Ok(*scalar),
+        match Self::among(text, NAMES.map(|(_, names)| names)) {
+            Some(scalar) => Ok(scalar),
             None => bail!(
                 "{text:?} is not a voxel type; use uint8 to uint64, int8 to int64, float32 or float64"
             ),

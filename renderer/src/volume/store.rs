@@ -6,11 +6,17 @@ use std::os::unix::fs::FileExt;
 use anyhow::{Context, Result};
 use framecast::internal::partition::Brick;
 
-use super::{Encoding, Texel, Volume, open_file, resample};
+use super::levels::{LATTICE, Sample};
+use super::storage::{Encoding, open_file};
+use super::{Levels, Survey, Texel, Volume, resample};
 use crate::scene::Grid;
 
 /// The bytes that are read or uploaded at a time.
 const SLAB_BYTES: u64 = 1 << 20;
+/// Values are held within this, so that the difference of any two is finite.
+const LARGEST_VALUE: f64 = 1e300;
+/// Likewise for float texels.
+const LARGEST_TEXEL: f64 = 1e30;
 
 /// Part of a volume, ready to be read in any order, at its own size or another.
 #[derive(Debug)]
@@ -21,16 +27,18 @@ pub struct Voxels {
     /// The stored voxels that `file` holds from `offset` on.
     held: Brick,
     offset: u64,
-    /// What NaN and infinite voxels are read as.
-    filler: f32,
+    /// The stored number that is sampled as 0, and how much more is sampled as 1.
+    origin: f64,
+    unit: f64,
 }
 
 impl Voxels {
     /// Prepares to read `brick` and its ghosts from the volume rescaled to `size`.
     pub fn open(volume: &Volume, size: [u32; 3], brick: &Brick) -> Result<Self> {
         let stored = volume.grid.size;
-        let opened = if volume.encoding == Encoding::Raw {
-            open_file(&volume.data).map(|file| (file, Brick::whole(stored), volume.offset))
+        let storage = &volume.storage;
+        let opened = if let (Encoding::Raw, [part]) = (storage.encoding, &storage.parts[..]) {
+            open_file(&part.path).map(|file| (file, Brick::whole(stored), part.bytes.start))
         } else {
             let region = resample::source(&brick.with_ghosts(size), size, stored);
             volume.decode(&region).map(|file| (file, region, 0))
@@ -42,7 +50,8 @@ impl Voxels {
             file,
             held,
             offset,
-            filler: f32::NAN,
+            origin: volume.scalar.zero(),
+            unit: volume.scalar.texel().full_scale(),
         })
     }
 
@@ -56,14 +65,25 @@ impl Voxels {
         self.volume.scalar.texel()
     }
 
-    /// The texel that stands for a stored value of zero.
-    pub fn zero(&self) -> f32 {
-        -self.volume.scalar.zero() as f32
+    /// From now on, reads float texels relative to the subject, so that they keep the detail of
+    /// any wider type at any offset. Voxels that are not finite are read as the background.
+    pub fn fit(&mut self, levels: &Levels) {
+        if self.texel() == Texel::F32 {
+            let [start, end] = levels.subject.map(|value| self.volume.scaling.stored(value));
+            let width = end - start;
+            (self.origin, self.unit) = (start, if width.is_normal() { width } else { 1.0 });
+        }
     }
 
-    /// From now on, reads voxels that are not finite as `value`.
-    pub fn fill_gaps_with(&mut self, value: f32) {
-        self.filler = value;
+    /// The factor and the offset that take a sampled texel to its place in `span`, from 0 to 1.
+    pub fn value_map(&self, [start, end]: [f64; 2]) -> [f64; 2] {
+        if start == end {
+            // A volume of one value is solid, unless that value is zero.
+            return [0.0, f64::from(start != 0.0)];
+        }
+        let scaling = self.volume.scaling;
+        let map = [self.unit * scaling.slope, scaling.value(self.origin) - start];
+        map.map(|part| (part / (end - start)).clamp(-LARGEST_TEXEL, LARGEST_TEXEL))
     }
 
     /// `brick` in pieces of about a megabyte, each of whole rows.
@@ -82,56 +102,99 @@ impl Voxels {
         })
     }
 
-    /// The least and greatest finite stored texel under `brick`, if it has any.
-    pub fn range(&self, brick: &Brick) -> Result<Option<[f32; 2]>> {
-        let source = resample::source(brick, self.grid.size, self.volume.grid.size);
-        let (mut least, mut most) = (f32::INFINITY, f32::NEG_INFINITY);
-        let mut texels = Vec::new();
+    /// The range of the finite values under `brick`, and the lattice's samples there.
+    pub fn survey(&self, brick: &Brick) -> Result<Survey> {
+        let (scalar, size) = (self.volume.scalar, self.volume.grid.size);
+        let source = resample::source(brick, self.grid.size, size);
+        let value = |stored| self.volume.scaling.value(stored).clamp(-LARGEST_VALUE, LARGEST_VALUE);
+        let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
+        let (mut stored, mut samples) = (Vec::new(), Vec::new());
         for slab in self.slabs(source) {
-            texels.resize(slab.voxels() as usize * self.texel().bytes(), 0);
-            self.read_stored(&slab, &mut texels)?;
-            for some in texels.chunks(1 << 14) {
-                for value in self.texel().values(some) {
-                    (least, most) = (least.min(value), most.max(value));
-                }
+            stored.resize(slab.voxels() as usize * scalar.bytes(), 0);
+            self.read_stored(&slab, &mut stored)?;
+            let [low, high] = scalar.range(&stored);
+            if low <= high {
+                (least, most) = (least.min(low), most.max(high));
+            }
+            for (place, index) in lattice(&slab, size) {
+                let number = scalar.numbers(&stored[index * scalar.bytes()..][..scalar.bytes()])[0];
+                samples.extend(number.is_finite().then(|| Sample(place, value(number))));
             }
         }
-        Ok((least <= most).then_some([least, most]))
+        let [a, b] = [least, most].map(value);
+        Ok(Survey { range: (least <= most).then_some([a.min(b), a.max(b)]), samples })
+    }
+
+    /// The values in a brick of the stored volume, after slope and intercept, x fastest.
+    pub fn values(&self, brick: &Brick) -> Result<Vec<f64>> {
+        let Volume { scalar, scaling, .. } = self.volume;
+        let mut stored = vec![0; brick.voxels() as usize * scalar.bytes()];
+        self.read_stored(brick, &mut stored)?;
+        Ok(scalar.numbers(&stored).into_iter().map(|number| scaling.value(number)).collect())
     }
 
     /// Fills `texels` with those of `brick`, x fastest.
     pub fn read(&self, brick: &Brick, texels: &mut [u8]) -> Result<()> {
         let (size, stored) = (self.grid.size, self.volume.grid.size);
         if size == stored {
-            return self.read_stored(brick, texels);
+            return self.read_texels(brick, texels);
         }
-        let read = |part: &Brick, texels: &mut [u8]| self.read_stored(part, texels);
+        let read = |part: &Brick, texels: &mut [u8]| self.read_texels(part, texels);
         resample::read(brick, size, stored, self.texel(), read, texels)
     }
 
-    fn read_stored(&self, brick: &Brick, texels: &mut [u8]) -> Result<()> {
-        let (scalar, texel) = (self.volume.scalar, self.texel());
+    fn read_texels(&self, brick: &Brick, texels: &mut [u8]) -> Result<()> {
+        let scalar = self.volume.scalar;
+        if self.texel() != Texel::F32 {
+            self.read_stored(brick, texels)?;
+            scalar.to_unsigned(texels);
+            return Ok(());
+        }
+        let mut stored = vec![0; brick.voxels() as usize * scalar.bytes()];
+        self.read_stored(brick, &mut stored)?;
+        let (origin, gain) = (self.origin, self.unit.recip());
+        scalar.to_floats(&stored, texels, |number| {
+            let texel = ((number - origin) * gain).clamp(-LARGEST_TEXEL, LARGEST_TEXEL);
+            if number.is_finite() { texel as f32 } else { 0.0 }
+        });
+        Ok(())
+    }
+
+    /// Fills `stored` with the voxels of `brick`, little-endian.
+    fn read_stored(&self, brick: &Brick, stored: &mut [u8]) -> Result<()> {
+        let scalar = self.volume.scalar;
         let [width, height, _] = brick.size().map(|side| side as usize);
         let [held_width, held_height, _] = self.held.size().map(u64::from);
         let [x, y, z] = [0, 1, 2].map(|axis| u64::from(brick.low[axis] - self.held.low[axis]));
         // Rows that lie end to end in the file are read together.
         let rows = if width as u64 == held_width { height } else { 1 };
-        let mut stored = vec![0; rows * width * scalar.bytes()];
-        for (run, out) in texels.chunks_mut(rows * width * texel.bytes()).enumerate() {
+        for (run, out) in stored.chunks_mut(rows * width * scalar.bytes()).enumerate() {
             let (slice, row) = ((run * rows / height) as u64, (run * rows % height) as u64);
             let first = ((z + slice) * held_height + y + row) * held_width + x;
             self.file
-                .read_exact_at(&mut stored, self.offset + first * scalar.bytes() as u64)
-                .with_context(|| format!("{} could not be read", self.volume.data.display()))?;
-            scalar.to_texels(self.volume.big_endian, &stored, out);
+                .read_exact_at(out, self.offset + first * scalar.bytes() as u64)
+                .with_context(|| format!("{} could not be read", self.volume.path.display()))?;
         }
-        if texel == Texel::F32 {
-            for value in texels.as_chunks_mut().0 {
-                if !f32::from_ne_bytes(*value).is_finite() {
-                    *value = self.filler.to_ne_bytes();
-                }
-            }
+        if self.volume.storage.big_endian {
+            scalar.swap_bytes(stored);
         }
         Ok(())
     }
+}
+
+/// The points of a volume's lattice that lie in `slab`, each with its voxel's index there.
+fn lattice(slab: &Brick, size: [u32; 3]) -> Vec<([u32; 3], usize)> {
+    let [columns, rows, slices] = [0, 1, 2].map(|axis| {
+        let places = (0..LATTICE).map(|step| (step, step * (size[axis] - 1) / (LATTICE - 1)));
+        let inside = places.filter(|(_, at)| (slab.low[axis]..slab.high[axis]).contains(at));
+        inside.map(|(step, at)| (step, (at - slab.low[axis]) as usize)).collect::<Vec<_>>()
+    });
+    let [width, height, _] = slab.size().map(|side| side as usize);
+    let mut points = Vec::new();
+    for (k, z) in slices {
+        for &(j, y) in &rows {
+            points.extend(columns.iter().map(|&(i, x)| ([i, j, k], (z * height + y) * width + x)));
+        }
+    }
+    points
 }

@@ -5,14 +5,17 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+fn too_large(path: &Path, limit_mib: u64) -> Error {
+    let cause = format!("it is over the limit of {limit_mib} MiB; is it the right file?");
+    Error::File { path: path.to_owned(), cause }
+}
+
 /// All of `reader`, which messages call `path`, unless that is more than `limit_mib`.
 pub fn read_all(reader: impl Read, path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = reader.take((limit_mib << 20) + 1).read_to_end(&mut bytes);
     if read.map_err(|cause| Error::io(path, cause))? as u64 > limit_mib << 20 {
-        let cause = format!("it is over the limit of {limit_mib} MiB; is it the right file?");
-        let path = path.to_owned();
-        return Err(Error::File { path, cause });
+        return Err(too_large(path, limit_mib));
     }
     Ok(bytes)
 }
@@ -20,10 +23,24 @@ pub fn read_all(reader: impl Read, path: &Path, limit_mib: u64) -> Result<Vec<u8
 /// All of the file, unless that is more than `limit_mib`.
 pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    if file.metadata().is_ok_and(|found| found.len() > limit_mib << 20) {
+        return Err(too_large(path, limit_mib));
+    }
     read_all(file, path, limit_mib)
 }
 
-/// `bytes` as text: UTF-8, or UTF-16 with a byte order mark, as Windows programs write it.
+/// Text in which some bytes are not UTF-8, as Excel saves "CSV" in the West.
+#[cfg(feature = "files")]
+fn from_code_page(bytes: &[u8]) -> Option<String> {
+    Some(encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
+}
+
+#[cfg(not(feature = "files"))]
+fn from_code_page(_: &[u8]) -> Option<String> {
+    None
+}
+
+/// `bytes` as text: UTF-8, UTF-16 or Windows-1252.
 pub fn decode(bytes: Vec<u8>, path: &Path) -> Result<String> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks();
@@ -31,15 +48,35 @@ pub fn decode(bytes: Vec<u8>, path: &Path) -> Result<String> {
         String::from_utf16(&units).ok().filter(|_| odd.is_empty())
     };
     let text = match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xFF, 0xFE, rest @ ..] | rest @ [1..128, 0, 1..128, 0, ..] => {
+            utf16(rest, u16::from_le_bytes)
+        }
+        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..128, 0, 1..128, ..] => {
+            utf16(rest, u16::from_be_bytes)
+        }
         [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8(rest.to_vec()).ok(),
-        _ => String::from_utf8(bytes).ok(),
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            let cause = "it is a workbook or an archive; save the sheet as CSV".to_owned();
+            return Err(Error::File { path: path.to_owned(), cause });
+        }
+        _ => String::from_utf8(bytes).map_or_else(|error| from_code_page(error.as_bytes()), Some),
     };
-    text.filter(|text| !text.contains('\0')).ok_or_else(|| Error::File {
+    let mut text = text.filter(|text| !text.contains('\0')).ok_or_else(|| Error::File {
         path: path.to_owned(),
-        cause: "it is not UTF-8 or UTF-16 text; save it as UTF-8".to_owned(),
-    })
+        cause: "it is not text; save it as UTF-8".to_owned(),
+    })?;
+    // DOS ends a file with Ctrl-Z, and Excel for the Mac long ended a line with CR alone.
+    text.truncate(text.trim_end_matches('\x1A').len());
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+}
+
+/// What messages call a file, or standard input for `-`, and its text.
+pub fn read_input(path: &Path, limit_mib: u64) -> Result<(String, String)> {
+    if path != Path::new("-") {
+        return Ok((path.display().to_string(), read_text(path, limit_mib)?));
+    }
+    let name = Path::new("stdin");
+    Ok(("stdin".to_owned(), decode(read_all(std::io::stdin().lock(), name, limit_mib)?, name)?))
 }
 
 /// The file's text, unless that is more than `limit_mib`.

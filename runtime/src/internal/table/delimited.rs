@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::row::DecimalMark;
-use super::{COLUMNS, Cell, Column, Row, Table};
+use super::{Cell, Column, Row, Table};
 use crate::Result;
 
 /// Titles and comments may stand above the header, within this many records.
@@ -36,14 +36,14 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringR
 }
 
 /// The delimiter and the index of the record that name the most known columns.
-fn find_header(text: &str) -> Option<(u8, usize)> {
+fn find_header(Table { text, known, .. }: &Table) -> Option<(u8, usize)> {
     let mut best = (0, None);
     for delimiter in *b",;\t|" {
         for (index, (_, record)) in records(text, delimiter).take(HEADER_WITHIN).enumerate() {
             let keys = record.iter().map(|name| Column::new(name).key);
-            let known = keys.filter(|key| COLUMNS.contains(&key.as_str())).count();
-            if known > best.0 {
-                best = (known, Some((delimiter, index)));
+            let count = keys.filter(|key| known.contains(&key.as_str())).count();
+            if count > best.0 {
+                best = (count, Some((delimiter, index)));
             }
         }
     }
@@ -66,14 +66,14 @@ fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
 }
 
 /// The mark that the numbers below the header show, leaving out those that could be read both ways.
-fn decimal_mark(text: &str, delimiter: u8, header: usize, columns: &[Column]) -> DecimalMark {
+fn decimal_mark(table: &Table, delimiter: u8, header: usize, columns: &[Column]) -> DecimalMark {
     if delimiter == b',' {
         return DecimalMark::Point;
     }
     let numeric =
-        |column: &Column| column.key != "renderer" && COLUMNS.contains(&column.key.as_str());
+        |column: &Column| column.key != "renderer" && table.known.contains(&column.key.as_str());
     let (mut points, mut commas) = (false, false);
-    for (_, record) in records(text, delimiter).skip(header + 1) {
+    for (_, record) in records(&table.text, delimiter).skip(header + 1) {
         for (cell, _) in record.iter().zip(columns).filter(|(_, column)| numeric(column)) {
             let mark = DecimalMark::of(cell.trim());
             points |= mark == Some((DecimalMark::Point, false));
@@ -88,7 +88,7 @@ fn decimal_mark(text: &str, delimiter: u8, header: usize, columns: &[Column]) ->
 }
 
 pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-    let (delimiter, skipped) = find_header(&table.text).unwrap_or((b',', 0));
+    let (delimiter, skipped) = find_header(table).unwrap_or((b',', 0));
     if let Some(line) = open_quote(&table.text, delimiter) {
         let fault =
             table.fault(line, None, "a quote opens here and never closes; close or remove it");
@@ -103,7 +103,13 @@ pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> 
         let fault = table.fault(line, Some(&column.name), "it comes twice; remove one");
         return Box::new(std::iter::once(Err(fault)));
     }
-    let mark = decimal_mark(&table.text, delimiter, skipped, &columns);
+    let mark = decimal_mark(table, delimiter, skipped, &columns);
+    // Tables that were joined end to end repeat their header, and a comment may stand between rows.
+    let records = records.filter(move |(_, record)| {
+        let is_comment = record[0].starts_with('#') && record.len() < header.len();
+        let bare = |name| str::trim_start_matches(name, '\u{FEFF}');
+        !is_comment && !record.iter().map(bare).eq(&header)
+    });
     Box::new(records.map(move |(line, record)| {
         let spills = record.iter().skip(columns.len()).any(|c| !c.trim().is_empty());
         if spills || record.len() < columns.len() {

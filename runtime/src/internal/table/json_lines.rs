@@ -1,10 +1,10 @@
-//! One JSON object a line.
+//! One JSON object a line, or an array of them.
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Cell, Column, Row, Table};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Reads an object's entries in their order, and keeps repeated keys so that they can be refused.
 struct Entries;
@@ -29,25 +29,50 @@ impl<'de> Visitor<'de> for Entries {
     }
 }
 
+fn broken(table: &Table, line: u64, error: &serde_json::Error) -> Error {
+    let (full, at) = (error.to_string(), error.column());
+    let reason = full.split(" at line ").next().unwrap_or_default();
+    let cause = format!("{reason} at character {at}; write one JSON object on each line");
+    table.fault(line, None, cause)
+}
+
 fn row(table: &Table, line: u64, text: &str) -> Result<Row> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let entries = parser.deserialize_map(Entries);
-    let (columns, cells) =
-        entries.and_then(|read| parser.end().map(|()| read)).map_err(|error| {
-            let full = error.to_string();
-            let reason = full.split(" at line ").next().unwrap_or_default();
-            let at = error.column();
-            let cause = format!("{reason} at character {at}; write one JSON object on each line");
-            table.fault(line, None, cause)
-        })?;
+    let read = entries.and_then(|read| parser.end().map(|()| read));
+    let (columns, cells) = read.map_err(|error| broken(table, line, &error))?;
     if let Some(column) = Column::repeated(&columns) {
         return Err(table.fault(line, Some(&column.name), "it comes twice; remove one"));
     }
     Ok(Row { line, columns: columns.into(), cells, mark: Default::default() })
 }
 
-pub(super) fn rows(table: &Table) -> impl Iterator<Item = Result<Row>> + '_ {
-    let lines = (1..).zip(table.text.lines());
-    let filled = lines.filter(|(_, text)| !text.trim().is_empty());
-    filled.map(|(line, text)| row(table, line, text))
+/// The objects of an array, or objects that span lines, if the whole text is that.
+fn objects(text: &str) -> serde_json::Result<Vec<&RawValue>> {
+    match text.trim_start().starts_with('[') {
+        true => serde_json::from_str(text),
+        false => serde_json::Deserializer::from_str(text).into_iter().collect(),
+    }
+}
+
+pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
+    let text = table.text.as_str();
+    let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
+    if first.starts_with('{') && first.ends_with('}') {
+        // Each line stands alone, so a broken one spoils no other.
+        let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
+        return Box::new(lines.map(|(line, text)| row(table, line, text)));
+    }
+    let objects = match objects(text) {
+        Ok(objects) => objects,
+        Err(error) => {
+            return Box::new(std::iter::once(Err(broken(table, error.line() as u64, &error))));
+        }
+    };
+    let (mut counted, mut line) = (0, 1);
+    Box::new(objects.into_iter().map(move |object| {
+        let start = object.get().as_ptr().addr() - text.as_ptr().addr();
+        line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u64;
+        row(table, line, object.get())
+    }))
 }

@@ -23,24 +23,25 @@ pub const LIMIT_MIB: u64 = 256;
 pub struct Table {
     name: String,
     text: String,
+    known: &'static [&'static str],
 }
 
 impl Table {
     /// Reads a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            let name = Path::new("stdin");
-            let bytes = disk::read_all(std::io::stdin().lock(), name, LIMIT_MIB)?;
-            return Ok(Self::new("stdin", disk::decode(bytes, name)?));
-        }
-        let text = disk::read_text(path, LIMIT_MIB)?;
-        Ok(Self::new(&path.display().to_string(), text))
+        let (name, text) = disk::read_input(path, LIMIT_MIB)?;
+        Ok(Self::new(&name, text))
     }
 
-    /// A table that messages call `name`.
+    /// A table of queries or runs that messages call `name`.
     pub fn new(name: &str, text: String) -> Self {
-        let name = name.to_owned();
-        Self { name, text }
+        Self { name: name.to_owned(), text, known: &COLUMNS }
+    }
+
+    /// The same table, whose header is the line with most of these `known` columns.
+    #[must_use]
+    pub fn with_columns(self, known: &'static [&'static str]) -> Self {
+        Self { known, ..self }
     }
 
     /// What messages call it.
@@ -59,7 +60,7 @@ impl Table {
         let is_array =
             start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
         if start.starts_with('{') || is_array {
-            Box::new(json_lines::rows(self))
+            json_lines::rows(self)
         } else {
             delimited::rows(self)
         }

@@ -84,6 +84,17 @@ impl Row {
         Some(self.cells[index].text().trim()).filter(|text| !text.is_empty())
     }
 
+    /// The error for a cell that is needed, with the header that may have been meant for it.
+    pub fn absent(&self, column: &'static str, remedy: &str) -> Error {
+        let distance = |found: &&Column| strsim::osa_distance(&found.key, column);
+        let nearest = self.columns.iter().min_by_key(distance);
+        let cause = match nearest.filter(|found| (1..=2).contains(&distance(found))) {
+            Some(found) => format!("there is only {:?}; did you mean {column:?}?", found.name),
+            None => format!("it has no value; {remedy}"),
+        };
+        Error::invalid(column, cause)
+    }
+
     pub(super) fn parsed<T: FromStr<Err = Error>>(&self, column: &str) -> Result<Option<T>> {
         self.text(column).map(str::parse).transpose()
     }

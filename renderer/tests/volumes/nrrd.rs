@@ -1,14 +1,11 @@
-//! Reading volumes.
+//! NRRD and raw files, as the texels that a GPU is given.
 
 use std::io::Write;
-use std::path::Path;
 
 use framecast::internal::partition::Brick;
 use framecast_render::volume::{RawOptions, Volume, Voxels};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-const SIZE: [u32; 3] = [5, 4, 3];
+use super::{SIZE, gzip, read_file, read_files};
 
 /// The stored values in `brick` of the volume at `size`.
 fn read_at(volume: &Volume, size: [u32; 3], brick: Brick) -> anyhow::Result<Vec<f64>> {
@@ -23,28 +20,8 @@ fn read_at(volume: &Volume, size: [u32; 3], brick: Brick) -> anyhow::Result<Vec<
         .collect())
 }
 
-fn read(path: &Path) -> anyhow::Result<(Volume, Vec<f64>)> {
-    let volume = Volume::open(path, &RawOptions::default())?;
-    // A compressed file's claim is checked as it is decoded, and before anything is allocated.
-    Voxels::open(&volume, volume.grid.size, &Brick::whole([1; 3]))?;
-    let values = read_at(&volume, volume.grid.size, Brick::whole(volume.grid.size))?;
-    Ok((volume, values))
-}
-
-fn read_file(name: &str, bytes: &[u8]) -> anyhow::Result<(Volume, Vec<f64>)> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join(name), bytes).unwrap();
-    read(&folder.path().join(name))
-}
-
 fn nrrd(fields: &str, data: &[u8]) -> Vec<u8> {
     [format!("NRRD0004\ndimension: 3\nsizes: 5 4 3\n{fields}\n\n").as_bytes(), data].concat()
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]
@@ -90,7 +67,9 @@ fn every_type_order_and_encoding_gives_the_values_that_were_written() {
     ];
     let expected: Vec<f64> = values().map(f64::from).collect();
     for (index, file) in files.iter().enumerate() {
-        assert_eq!(read_file("a.nrrd", file).unwrap().1, expected, "file {index}");
+        let folder = super::folder_with(&[("a.nrrd", file)]);
+        let volume = Volume::open(&folder.path().join("a.nrrd"), &RawOptions::default()).unwrap();
+        assert_eq!(read_at(&volume, SIZE, Brick::whole(SIZE)).unwrap(), expected, "file {index}");
     }
     assert_eq!(read_file("a_5x4x3_int16.raw", &little).unwrap().1, expected);
     let signed: Vec<u8> = (0..60).map(|index: i8| (index - 30) as u8).collect();
@@ -153,11 +132,16 @@ fn a_broken_file_is_refused_with_its_cause() {
         ([huge, &gzip(&[0; 60])[..]].concat(), "needs 4096000000000"),
         (nrrd("type: short\nencoding: raw", &[0; 120]), "no \"endian\" field"),
         (nrrd("type: block\nencoding: raw", &[0; 60]), "line 4, field \"type\""),
-        (nrrd("type: uchar\nencoding: ascii", b"1 2 300"), "value 3, \"300\", is no uint8"),
+        (nrrd("type: uchar\nencoding: ascii", &b"1 2 300 ".repeat(20)), "value 3, \"300\", is no uint8"),
         (nrrd("type: uchar\nencoding: raw\nkinds: RGB-color domain domain", &[0; 60]), "rgb-color"),
         (nrrd("type: uchar\nencoding: raw\nspacings: 1 0 1", &[0; 60]), "--spacing"),
         (nrrd("type: uchar\nencoding: raw\ndata file: .", b""), "not a plain file"),
-        (nrrd("type: uchar\nencoding: raw\ndata file: LIST\na.raw", b""), "several files"),
+        (
+            nrrd("type: uchar\nencoding: raw\ndata file: LIST\na.nrrd\na.nrrd", b""),
+            "2 data files for 3",
+        ),
+        (nrrd("type: uchar\nencoding: raw\ndata file: b.raw", b""), "b.raw does not exist"),
+        (nrrd("type: uchar\nencoding: raw\nsizes: 3 4 5", &[0; 60]), "lines 3 and 6"),
         (Vec::new(), "first line"),
     ] {
         let message = format!("{:#}", read_file("a.nrrd", &file).unwrap_err());
@@ -168,50 +152,23 @@ fn a_broken_file_is_refused_with_its_cause() {
     );
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1500, ..ProptestConfig::default() })]
-
-    #[test]
-    fn a_damaged_file_is_refused_or_gives_as_many_voxels_as_it_says(
-        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(b"\n :0-9(),=#e\xFF".to_vec())), 1..4),
-    ) {
-        let mut file = nrrd("type: uchar\nspace directions: (1,0,0) (0,1,0) (0,0,1)\nbyte skip: 0\nline skip: 0\nencoding: gzip", &gzip(&[7; 60]));
-        for (place, byte) in edits {
-            *place.get_mut(&mut file) = byte;
-        }
-        if let Ok((_, values)) = read_file("a.nrrd", &file) {
-            prop_assert_eq!(values, [7.0; 60]);
-        }
-    }
-}
-
 #[test]
-#[ignore = "needs outside files: scripts/test FOLDER"]
-fn with_shared_files_raw_and_nrrd_scans_read_as_other_programs_read_them() {
-    let folder = Path::new(&std::env::var("FRAMECAST_SHARED").unwrap()).join("volumes");
-    let mut checked = 0;
-    for row in csv::Reader::from_path(folder.join("expected.csv")).unwrap().records() {
-        let row = row.unwrap();
-        if ![".raw", ".nrrd", ".nhdr"].iter().any(|ending| row[0].ends_with(ending)) {
-            continue;
-        }
-        checked += 1;
-        let read = read(&folder.join(&row[0]));
-        assert_eq!(read.is_ok(), &row[1] == "read", "{}: {:?}", &row[0], read.err());
-        let Ok((volume, values)) = read else { continue };
-        let ([x, y, z], [dx, dy, dz]) = (volume.grid.size.map(f64::from), volume.grid.spacing);
-        let (min, max) = values.iter().fold((f64::MAX, f64::MIN), |(a, b), v| (v.min(a), v.max(b)));
-        let mean = values.iter().sum::<f64>() / values.len() as f64;
-        let found =
-            [x, y, z, dx, dy, dz, min, max, mean, values[(1.0 + x * (2.0 + y * 3.0)) as usize]];
-        for (column, found) in [2, 3, 4, 6, 7, 8, 9, 10, 11, 12].into_iter().zip(found) {
-            let expected: f64 = row[column].parse().unwrap();
-            assert!(
-                (found - expected).abs() <= 1e-6 * expected.abs(),
-                "{}, column {column}: {found}",
-                &row[0]
-            );
-        }
+fn a_header_may_have_a_spare_axis_and_a_file_for_each_slice() {
+    let slices: Vec<Vec<u8>> = (0..3).map(|z| (20 * z..20 * z + 20).collect()).collect();
+    let expected: Vec<f64> = (0..60).map(f64::from).collect();
+    for names in ["LIST\nz08\nz10\nz12", "z%02d 8 12 2"] {
+        let header = format!(
+            "NRRD0005\ndimension: 4\nsizes: 1 5 4 3\nkinds: list space space space\ntype: uchar\n\
+             space directions: none (2,0,0) (0,3,0) (0,0,4)\nencoding: raw\ndata file: {names}\n"
+        );
+        let files: [(&str, &[u8]); 4] = [
+            ("a.nhdr", header.as_bytes()),
+            ("z08", &slices[0]),
+            ("z10", &slices[1]),
+            ("z12", &slices[2]),
+        ];
+        let (volume, values) = read_files(&files).unwrap();
+        assert_eq!((volume.grid.size, volume.grid.spacing), (SIZE, [2.0, 3.0, 4.0]));
+        assert_eq!(values, expected);
     }
-    assert!(checked >= 16);
 }

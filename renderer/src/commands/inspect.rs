@@ -1,0 +1,102 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use framecast_render::team::Team;
+use framecast_render::volume::{RawOptions, Scaling, Summary, Volume};
+
+use super::print;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Inspect {
+    /// NRRD, MetaImage, NIfTI, .vti, legacy .vtk, .dat or raw voxels
+    volume: PathBuf,
+    /// Also show this voxel, counted from 0 in the file's order
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_voxel)]
+    at: Option<[u32; 3]>,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    format: Format,
+    #[command(flatten)]
+    raw: RawOptions,
+}
+
+fn parse_voxel(text: &str) -> Result<[u32; 3]> {
+    let parts: Option<Vec<u32>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let voxel = parts.and_then(|parts| parts.try_into().ok());
+    voxel.with_context(|| format!("{text:?} is not a voxel; write 1,2,3"))
+}
+
+/// The shortest text that reads back as `number`.
+fn exact(number: f64) -> String {
+    format!("{number:?}").trim_end_matches(".0").to_owned()
+}
+
+/// `number` with the seven digits that a float has, unless it is a whole one.
+fn short(number: f64) -> String {
+    let rounded = format!("{number:.6e}").parse().unwrap_or(number);
+    exact(if number.fract() == 0.0 && number.abs() < 1e16 { number } else { rounded })
+}
+
+impl Inspect {
+    pub fn run(&self, team: &Team) -> Result<()> {
+        team.on_root(|| {
+            let volume = Volume::open(&self.volume, &self.raw)?;
+            let summary = Summary::of(&volume, self.at)?;
+            print(match self.format {
+                Format::Table => self.table(&volume, &summary),
+                Format::Csv => record(&volume, &summary, false),
+                Format::Json => record(&volume, &summary, true),
+            })
+        })
+        .map(drop)
+    }
+
+    fn table(&self, volume: &Volume, summary: &Summary) -> String {
+        let span = |ends: [f64; 2]| ends.map(short).join(" to ");
+        let Scaling { slope, intercept } = volume.scaling;
+        let scaling = format!("{} x stored + {}", short(slope), short(intercept));
+        let voxel = self.at.zip(summary.value);
+        let rows = [
+            ("format", Some(format!("{}, stored as {}", volume.format, summary.encoding))),
+            ("array", volume.array.as_ref().map(|name| name.escape_debug().to_string())),
+            ("size", Some(volume.grid.size.map(|side| side.to_string()).join(" x "))),
+            ("spacing", Some(volume.grid.spacing.map(short).join(" x "))),
+            ("type", Some(volume.scalar.to_string())),
+            ("scaling", (volume.scaling != Scaling::NONE).then_some(scaling)),
+            ("values", summary.mean.map(|_| span(summary.levels.whole))),
+            ("mean", summary.mean.map(short)),
+            ("NaN or infinite", (summary.gaps > 0).then(|| format!("{} voxels", summary.gaps))),
+            ("default transfer", summary.mean.map(|_| span(summary.levels.subject))),
+            ("voxel", voxel.map(|([x, y, z], value)| format!("{} at {x},{y},{z}", short(value)))),
+        ];
+        let line = |(name, text): (&str, Option<String>)| Some(format!("{name:<18}{}\n", text?));
+        rows.into_iter().filter_map(line).collect()
+    }
+}
+
+/// One JSON object, or CSV with a header. What is not a finite number is null, or empty.
+fn record(volume: &Volume, summary: &Summary, is_json: bool) -> String {
+    let size = volume.grid.size.map(|side| side.to_string()).join(",");
+    let (spacing, scalar) = (volume.grid.spacing.map(exact).join(","), volume.scalar);
+    let [least, most] = summary.levels.whole.map(|end| summary.mean.and(Some(end)));
+    let none = if is_json { "null" } else { "" };
+    let [min, max, mean, value] = [least, most, summary.mean, summary.value]
+        .map(|number| number.filter(|n| n.is_finite()).map_or(none.to_owned(), exact));
+    if is_json {
+        return format!(
+            "{{\"size\":[{size}],\"type\":\"{scalar}\",\"spacing\":[{spacing}],\
+             \"min\":{min},\"max\":{max},\"mean\":{mean},\"value\":{value}}}\n"
+        );
+    }
+    format!(
+        "x,y,z,type,spacing_x,spacing_y,spacing_z,min,max,mean,value\n\
+         {size},{scalar},{spacing},{min},{max},{mean},{value}\n"
+    )
+}

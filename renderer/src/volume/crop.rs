@@ -1,0 +1,76 @@
+//! Keeping one box of a volume that streams past.
+
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
+
+use anyhow::{Context, Result};
+use framecast::internal::partition::Brick;
+
+const SCRATCH: &str = "no room to decompress it; point TMPDIR at a folder with more";
+
+/// Takes a volume's bytes in order, and writes those inside a region to a file that has no name.
+pub(super) struct Crop {
+    /// The region along x, y and z; along x in bytes.
+    kept: [std::ops::Range<u64>; 3],
+    row_bytes: u64,
+    height: u64,
+    position: u64,
+    file: BufWriter<File>,
+    buffer: Vec<u8>,
+}
+
+impl Crop {
+    pub fn new(size: [u32; 3], voxel_bytes: usize, region: &Brick) -> Result<Self> {
+        let units = [voxel_bytes as u64, 1, 1];
+        Ok(Self {
+            kept: [0, 1, 2]
+                .map(|a| u64::from(region.low[a]) * units[a]..u64::from(region.high[a]) * units[a]),
+            row_bytes: u64::from(size[0]) * units[0],
+            height: size[1].into(),
+            position: 0,
+            file: BufWriter::with_capacity(1 << 16, tempfile::tempfile().context(SCRATCH)?),
+            buffer: vec![0; 1 << 16],
+        })
+    }
+
+    /// Passes over the next `bytes` if they are all in other slices, and says whether it did.
+    pub fn passes(&mut self, bytes: u64) -> bool {
+        let (slice, slices) = (self.row_bytes * self.height, &self.kept[2]);
+        let end = self.position + bytes;
+        let outside = end <= slices.start * slice || self.position >= slices.end * slice;
+        if outside {
+            self.position = end;
+        }
+        outside
+    }
+
+    /// Takes the next `bytes` from `stream`, and returns how many of them it had.
+    /// A failure to read is an `io::Error`, bare, for the caller to explain.
+    pub fn take(&mut self, stream: &mut dyn Read, bytes: u64) -> Result<u64> {
+        let (start, mut stream) = (self.position, stream.take(bytes));
+        loop {
+            let length = stream.read(&mut self.buffer)?;
+            if length == 0 {
+                return Ok(self.position - start);
+            }
+            let mut rest = &self.buffer[..length];
+            while !rest.is_empty() {
+                let (row, x) = (self.position / self.row_bytes, self.position % self.row_bytes);
+                let end = self.row_bytes.min(x + rest.len() as u64);
+                let [columns, rows, slices] = &self.kept;
+                if rows.contains(&(row % self.height)) && slices.contains(&(row / self.height)) {
+                    let place = |column: u64| (column.clamp(x, end) - x) as usize;
+                    let written =
+                        self.file.write_all(&rest[place(columns.start)..place(columns.end)]);
+                    written.map_err(|error| anyhow::anyhow!("{SCRATCH}: {error}"))?;
+                }
+                rest = &rest[(end - x) as usize..];
+                self.position += end - x;
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<File> {
+        self.file.into_inner().context(SCRATCH)
+    }
+}

@@ -1,0 +1,50 @@
+//! What a volume holds, in the precision of its file.
+
+use anyhow::{Result, ensure};
+use framecast::internal::partition::Brick;
+
+use super::{Levels, Volume, Voxels};
+
+/// A volume's values, after slope and intercept.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// How its voxels are encoded.
+    pub encoding: &'static str,
+    /// Its range, and the part of it that the default transfer function spans.
+    pub levels: Levels,
+    /// The mean of the finite values, if there are any.
+    pub mean: Option<f64>,
+    /// How many voxels are NaN or infinite.
+    pub gaps: u64,
+    /// The value of the voxel that was asked for.
+    pub value: Option<f64>,
+}
+
+impl Summary {
+    /// Reads the whole volume, a slab at a time.
+    pub fn of(volume: &Volume, at: Option<[u32; 3]>) -> Result<Self> {
+        let size @ [x, y, z] = volume.grid.size;
+        ensure!(
+            at.is_none_or(|at| at[0] < x && at[1] < y && at[2] < z),
+            "--at is outside the {x} x {y} x {z} voxels of {}; count from 0",
+            volume.path.display()
+        );
+        let whole = Brick::whole(size);
+        let voxels = Voxels::open(volume, size, &whole)?;
+        // A power of two, so that dividing by it loses nothing, and no sum overflows.
+        let unit = whole.voxels().next_power_of_two() as f64;
+        let (mut sum, mut finite) = (0.0, 0);
+        for slab in voxels.slabs(whole) {
+            let values = voxels.values(&slab)?.into_iter().filter(|value| value.is_finite());
+            sum += values.inspect(|_| finite += 1).map(|value| value / unit).sum::<f64>();
+        }
+        let voxel = at.map(|low| voxels.values(&Brick { low, high: low.map(|at| at + 1) }));
+        Ok(Self {
+            encoding: volume.storage.encoding.name(),
+            levels: Levels::of(&[voxels.survey(&whole)?]),
+            mean: (finite > 0).then(|| sum / (finite as f64 / unit)),
+            gaps: whole.voxels() - finite,
+            value: voxel.transpose()?.map(|values| values[0]),
+        })
+    }
+}
