@@ -16,7 +16,7 @@ use vulkano::image::{
 use vulkano::memory::allocator::MemoryTypeFilter;
 use vulkano::{DeviceSize, Validated};
 
-use super::{Gpu, ON_DEVICE, STRIP_BYTES, allocation, buffer};
+use super::{Fence, Gpu, ON_DEVICE, STRIP_BYTES, allocation, buffer};
 use crate::scene::Grid;
 use crate::volume::{Texel, Voxels};
 
@@ -154,12 +154,7 @@ impl Gpu {
             self.info.name
         );
         let texture = self.texture(ImageType::Dim3d, format, held.size())?;
-        for slab in voxels.slabs(held) {
-            let bytes = slab.voxels() * voxels.texel().bytes() as u64;
-            voxels.read(&slab, &mut self.staging.clone().slice(..bytes).write()?)?;
-            let offset = [0, 1, 2].map(|axis| slab.low[axis] - held.low[axis]);
-            self.copy_staged(&texture, offset, slab.size())?;
-        }
+        self.upload(voxels, held, &texture)?;
 
         // The shader's `Brick`, in rows of four floats.
         let row = |xyz: Vector, last: f64| [xyz[0], xyz[1], xyz[2], last].map(|v| v as f32);
@@ -210,13 +205,34 @@ impl Gpu {
         }
     }
 
+    /// Reads each slab into one half of the staging buffer while the device copies the other.
+    fn upload(&self, voxels: &Voxels, held: Brick, texture: &Arc<Image>) -> Result<()> {
+        let mut running: Option<Fence> = None;
+        for (slab, half) in voxels.slabs(held).zip([0, STRIP_BYTES / 2].into_iter().cycle()) {
+            let bytes = slab.voxels() * voxels.texel().bytes() as u64;
+            let staged = self.staging.clone().slice(half..half + bytes);
+            voxels.read(&slab, &mut staged.write()?)?;
+            running.take().map(|copy| copy.wait(None)).transpose()?;
+            let offset = [0, 1, 2].map(|axis| slab.low[axis] - held.low[axis]);
+            running = Some(self.start_copy(staged, texture, offset, slab.size())?);
+        }
+        Ok(running.map_or(Ok(()), |copy| copy.wait(None))?)
+    }
+
     fn copy_staged(&self, texture: &Arc<Image>, offset: [u32; 3], extent: [u32; 3]) -> Result<()> {
-        debug_assert!(Brick::whole(extent).voxels() * texture.format().block_size() <= STRIP_BYTES);
-        let mut copy = CopyBufferToImageInfo::buffer_image(self.staging.clone(), texture.clone());
+        Ok(self.start_copy(self.staging.clone(), texture, offset, extent)?.wait(None)?)
+    }
+
+    fn start_copy(
+        &self,
+        staged: vulkano::buffer::Subbuffer<[u8]>,
+        texture: &Arc<Image>,
+        offset: [u32; 3],
+        extent: [u32; 3],
+    ) -> Result<Fence> {
+        let mut copy = CopyBufferToImageInfo::buffer_image(staged, texture.clone());
         copy.regions[0].image_offset = offset;
         copy.regions[0].image_extent = extent;
-        let running =
-            self.start(|commands| Ok(commands.copy_buffer_to_image(copy).map(drop)?))?;
-        Ok(running.wait(None)?)
+        self.start(|commands| Ok(commands.copy_buffer_to_image(copy).map(drop)?))
     }
 }

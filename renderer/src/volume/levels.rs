@@ -22,6 +22,16 @@ pub struct Survey {
     pub(super) samples: Vec<Sample>,
 }
 
+impl Survey {
+    pub(super) fn joined(surveys: &[Self]) -> Self {
+        let ranges = surveys.iter().filter_map(|survey| survey.range);
+        Self {
+            range: ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]),
+            samples: surveys.iter().flat_map(|survey| &survey.samples).copied().collect(),
+        }
+    }
+}
+
 /// Two spans of a volume's values, after slope and intercept.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Levels {
@@ -43,9 +53,8 @@ fn above(sorted: &[f64], floor: f64) -> &[f64] {
 impl Levels {
     /// The levels of the volume that the surveys cover between them.
     pub fn of(surveys: &[Survey]) -> Self {
-        let ranges = surveys.iter().filter_map(|survey| survey.range);
-        let whole = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
-        let mut samples: Vec<Sample> = surveys.iter().flat_map(|s| s.samples.clone()).collect();
+        let Survey { range, mut samples } = Survey::joined(surveys);
+        let whole = range.unwrap_or_default();
         samples.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         samples.dedup_by_key(|sample| sample.0);
         let on_face = |sample: &&Sample| sample.0.iter().any(|at| at % (LATTICE - 1) == 0);

@@ -13,6 +13,8 @@ use crate::scene::Grid;
 
 /// The bytes that are read or uploaded at a time.
 const SLAB_BYTES: u64 = 1 << 20;
+/// The threads that survey a brick, if the rank has as many cores.
+const MOST_READERS: usize = 4;
 /// Values are held within this, so that the difference of any two is finite.
 const LARGEST_VALUE: f64 = 1e300;
 /// Likewise for float texels.
@@ -104,19 +106,33 @@ impl Voxels {
 
     /// The range of the finite values under `brick`, and the lattice's samples there.
     pub fn survey(&self, brick: &Brick) -> Result<Survey> {
+        let source = resample::source(brick, self.grid.size, self.volume.grid.size);
+        let slabs: Vec<Brick> = self.slabs(source).collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let share = slabs.len().div_ceil(cores.min(MOST_READERS));
+        std::thread::scope(|scope| {
+            let readers: Vec<_> =
+                slabs.chunks(share).map(|slabs| scope.spawn(|| self.survey_slabs(slabs))).collect();
+            let joined = readers.into_iter().map(|reader| {
+                reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            Ok(Survey::joined(&joined.collect::<Result<Vec<_>>>()?))
+        })
+    }
+
+    fn survey_slabs(&self, slabs: &[Brick]) -> Result<Survey> {
         let (scalar, size) = (self.volume.scalar, self.volume.grid.size);
-        let source = resample::source(brick, self.grid.size, size);
         let value = |stored| self.volume.scaling.value(stored).clamp(-LARGEST_VALUE, LARGEST_VALUE);
         let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
         let (mut stored, mut samples) = (Vec::new(), Vec::new());
-        for slab in self.slabs(source) {
+        for slab in slabs {
             stored.resize(slab.voxels() as usize * scalar.bytes(), 0);
-            self.read_stored(&slab, &mut stored)?;
+            self.read_stored(slab, &mut stored)?;
             let [low, high] = scalar.range(&stored);
             if low <= high {
                 (least, most) = (least.min(low), most.max(high));
             }
-            for (place, index) in lattice(&slab, size) {
+            for (place, index) in lattice(slab, size) {
                 let number = scalar.numbers(&stored[index * scalar.bytes()..][..scalar.bytes()])[0];
                 samples.extend(number.is_finite().then(|| Sample(place, value(number))));
             }

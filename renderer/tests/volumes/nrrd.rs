@@ -132,7 +132,10 @@ fn a_broken_file_is_refused_with_its_cause() {
         ([huge, &gzip(&[0; 60])[..]].concat(), "needs 4096000000000"),
         (nrrd("type: short\nencoding: raw", &[0; 120]), "no \"endian\" field"),
         (nrrd("type: block\nencoding: raw", &[0; 60]), "line 4, field \"type\""),
-        (nrrd("type: uchar\nencoding: ascii", &b"1 2 300 ".repeat(20)), "value 3, \"300\", is no uint8"),
+        (
+            nrrd("type: uchar\nencoding: ascii", &b"1 2 300 ".repeat(20)),
+            "value 3, \"300\", is no uint8",
+        ),
         (nrrd("type: uchar\nencoding: raw\nkinds: RGB-color domain domain", &[0; 60]), "rgb-color"),
         (nrrd("type: uchar\nencoding: raw\nspacings: 1 0 1", &[0; 60]), "--spacing"),
         (nrrd("type: uchar\nencoding: raw\ndata file: .", b""), "not a plain file"),

@@ -1,0 +1,59 @@
+"""Loading a raw volume of 1 GiB onto the device, against `cat` reading it into memory."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from .harness import RENDER, Targets, knot, run, scratch
+
+ROUNDS = 5
+VOLUMES = ("1024x1024x1024_uint8", "1024x1024x512_int16", "1024x512x512_float32")
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """How long it takes."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def cat(path: Path, sink: int) -> None:
+    """Copies the file to a descriptor, and closes that, as a program's end frees its memory."""
+    subprocess.run(["cat", path], stdout=sink, check=True)
+    os.close(sink)
+
+
+def render(path: Path) -> None:
+    """Finds the volume's range, uploads it, and draws next to nothing."""
+    run([RENDER, "render", path, "--image", "4x4", "--step", 100, "-o", "a.png"], path.parent)
+
+
+def main() -> None:
+    """Times both in turn, with the file in the page cache so that no disk sets the pace."""
+    folder, targets = scratch("load"), Targets()
+    tiny, path = knot((4, 4, 4), folder)[0], folder / "voxels"
+    with path.open("wb") as file:
+        file.writelines([os.urandom(1 << 20)] * 1024)
+        os.fsync(file.fileno())
+    for name in VOLUMES:
+        path = path.rename(folder / f"noise_{name}.raw")
+        rounds = [
+            (
+                seconds(partial(render, path)) - seconds(partial(render, tiny)),
+                seconds(partial(cat, path, os.memfd_create("volume"))),
+                seconds(partial(cat, path, os.open(os.devnull, os.O_WRONLY))),
+            )
+            for _ in range(ROUNDS)
+        ]
+        ours, kept, dropped = map(statistics.median, zip(*rounds, strict=True))
+        detail = f"{ours:.2f} s; cat {kept:.2f} s, or {dropped:.2f} s to /dev/null"
+        targets.at_most(name, ours / kept, 1.5, detail)
+    path.unlink()
+    targets.finish()
+
+
+main()
