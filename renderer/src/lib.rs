@@ -14,6 +14,7 @@ pub mod picture;
 pub mod profile;
 pub mod progress;
 pub mod scene;
+pub mod serve;
 pub mod session;
 pub mod sweep;
 pub mod team;

@@ -38,6 +38,11 @@ enum Command {
     /// Show what is read from a volume: its size, type, spacing and values
     #[command(after_help = "Example:\n  framecast-render inspect head.nrrd --at 1,2,3")]
     Inspect(commands::Inspect),
+    /// Steer the renderer from a web page, and watch each rank's times
+    #[command(
+        after_help = "Example:\n  mpirun -np 4 framecast-render serve head.nrrd --listen 8080"
+    )]
+    Serve(commands::Serve),
     /// List the devices, measure the link, and say what would spoil a measurement
     #[command(after_help = "Example:\n  mpirun -np 2 --map-by node framecast-render doctor")]
     Doctor(commands::Doctor),
@@ -50,6 +55,7 @@ fn main() -> ExitCode {
         Command::Profile(profile) => profile.run(team),
         Command::Sweep(sweep) => sweep.run(team),
         Command::Inspect(inspect) => inspect.run(team),
+        Command::Serve(serve) => serve.run(team),
         Command::Doctor(doctor) => doctor.run(team),
     })
 }

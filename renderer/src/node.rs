@@ -99,6 +99,11 @@ impl Node {
         Ok(Loaded { brick, partition, parts })
     }
 
+    /// Colours a loaded brick in another way.
+    pub fn shade(&self, loaded: &Loaded, shading: &Shading) -> Result<()> {
+        self.gpus.iter().zip(&loaded.parts).try_for_each(|(gpu, part)| gpu.shade(part, shading))
+    }
+
     /// Draws the brick into `picture`. Returns each GPU's metrics, if it was opened for them.
     pub fn render(
         &self,

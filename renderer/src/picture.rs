@@ -1,12 +1,14 @@
 //! A full-size image in the CPU's memory.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use framecast::internal::orbit::Footprint;
 use framecast::{Image, PixelFormat};
+use half::f16;
 
-use crate::blend::portable::{decode, encode};
+use crate::blend::portable::encode;
 
 /// 16,384²: 2 GiB at rgba16f, of which a rank holds up to four.
 const MOST_PIXELS: u64 = 1 << 28;
@@ -99,18 +101,69 @@ pub fn active_fraction(format: PixelFormat, bytes: &[u8]) -> f64 {
     pixels.filter(|p| p.iter().any(|byte| *byte != 0)).count() as f64 / total as f64
 }
 
-/// The pixels over black, as an 8-bit RGB PNG file.
-pub fn to_png(image: Image, format: PixelFormat, bytes: &[u8]) -> Result<Vec<u8>> {
-    let pixels = bytes.chunks_exact(format.bytes() as usize);
-    let rgb = pixels.flat_map(|pixel| {
-        let [r, g, b, _] = decode(format, pixel);
-        [r, g, b].map(|channel| (channel * 255.0).round() as u8)
+/// A rectangle of one pixel or more, outside which the pixels of this image are empty.
+pub fn filled_rectangle(image: Image, format: PixelFormat, bytes: &[u8]) -> Footprint {
+    /// Whole blocks are tested without a branch, which is vectorised.
+    const BLOCK_PIXELS: u32 = 16;
+    let size = format.bytes() as usize;
+    let is_filled = |block: &[u8]| block.iter().fold(0, |bits, byte| bits | byte) != 0;
+    let rows = (0..).zip(bytes.chunks(image.width() as usize * size)).filter_map(|(y, row)| {
+        let blocks = row.chunks(BLOCK_PIXELS as usize * size);
+        let first = blocks.clone().position(is_filled)? as u32;
+        let end = blocks.clone().rposition(is_filled)? as u32 + 1;
+        let x = first * BLOCK_PIXELS..image.width().min(end * BLOCK_PIXELS);
+        Some(Footprint { x, y: y..y + 1 })
     });
+    let both = |above: Footprint, below: Footprint| Footprint {
+        x: above.x.start.min(below.x.start)..above.x.end.max(below.x.end),
+        y: above.y.start..below.y.end,
+    };
+    rows.reduce(both).unwrap_or(Footprint { x: 0..1, y: 0..1 })
+}
+
+fn to_byte(channel: f32) -> u8 {
+    (channel * 255.0).round() as u8
+}
+
+/// Appends to `rgb` the pixels over black, with a byte for each of red, green and blue.
+pub fn to_rgb(format: PixelFormat, bytes: &[u8], rgb: &mut Vec<u8>) {
+    /// By a half float's bits. Looking up is faster than converting, scaling and rounding.
+    static BYTES: LazyLock<[u8; 1 << 16]> =
+        LazyLock::new(|| std::array::from_fn(|bits| to_byte(f16::from_bits(bits as u16).into())));
+    fn convert<const SIZE: usize>(bytes: &[u8], rgb: &mut [u8], byte: impl Fn([u8; SIZE]) -> u8) {
+        let pixels = bytes.as_chunks::<SIZE>().0.as_chunks::<4>().0;
+        for (out, [r, g, b, _]) in rgb.as_chunks_mut().0.iter_mut().zip(pixels) {
+            *out = [byte(*r), byte(*g), byte(*b)];
+        }
+    }
+    let start = rgb.len();
+    rgb.resize(start + bytes.len() / format.bytes() as usize * 3, 0);
+    let rgb = &mut rgb[start..];
+    match format {
+        PixelFormat::Rgba8 => convert(bytes, rgb, |[channel]| channel),
+        PixelFormat::Rgba16f => {
+            let table = &*BYTES;
+            convert(bytes, rgb, |bits| table[usize::from(u16::from_ne_bytes(bits))]);
+        }
+        _ => convert(bytes, rgb, |bits| to_byte(f32::from_ne_bytes(bits))),
+    }
+}
+
+/// What [`to_rgb`] made, as a PNG file.
+pub fn rgb_to_png(image: Image, rgb: &[u8], compression: png::Compression) -> Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, image.width(), image.height());
     encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(compression);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&rgb.collect::<Vec<u8>>())?;
+    writer.write_image_data(rgb)?;
     writer.finish()?;
     Ok(file)
+}
+
+/// The pixels over black, as an 8-bit RGB PNG file.
+pub fn to_png(image: Image, format: PixelFormat, bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut rgb = Vec::new();
+    to_rgb(format, bytes, &mut rgb);
+    rgb_to_png(image, &rgb, png::Compression::default())
 }

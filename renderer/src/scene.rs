@@ -1,5 +1,7 @@
 //! What is drawn, apart from the voxels themselves.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, ensure};
 use framecast::internal::orbit::{Camera, Footprint, Vector};
 use framecast::internal::partition::Brick;
@@ -7,6 +9,8 @@ use framecast::{Image, PixelFormat};
 
 use crate::transfer::{LAYER_SHARE, Transfer};
 
+/// The zooms that can be drawn.
+pub const ZOOMS: RangeInclusive<f64> = 0.01..=1000.0;
 /// Mesa's lavapipe ends a shader's loop without a word at 65,535 turns.
 const MOST_SAMPLES: f64 = 60_000.0;
 
@@ -66,7 +70,7 @@ impl Style {
     /// Fails if `grid` cannot be drawn in this way.
     pub fn check(&self, grid: &Grid) -> Result<()> {
         let (zoom, step) = (self.zoom, self.step);
-        ensure!((0.01..=1000.0).contains(&zoom), "the zoom must be 0.01 to 1000, not {zoom}");
+        ensure!(ZOOMS.contains(&zoom), "the zoom must be 0.01 to 1000, not {zoom}");
         ensure!(
             (0.01..=1000.0).contains(&step),
             "the step must be 0.01 to 1000 voxels, not {step}"

@@ -10,25 +10,33 @@ use crate::picture::Picture;
 use crate::scene::{Grid, Style};
 use crate::team::Team;
 use crate::timeline::Timeline;
+use crate::transfer::Transfer;
 use crate::volume::{Levels, Volume, Voxels};
 
 /// Frames that are drawn and not counted, while shaders compile and clocks and caches warm up.
 pub const WARM_UP_FRAMES: u32 = 2;
 
-/// Lays the transfer function over the whole volume's values, of which each rank has surveyed
-/// those under its `brick`.
-pub fn shade(team: &Team, voxels: &mut Voxels, brick: &Brick, style: &Style) -> Result<Shading> {
+/// The whole volume's levels, of which each rank surveys the values under its `brick`.
+fn survey(team: &Team, voxels: &mut Voxels, brick: &Brick, style: &Style) -> Result<Levels> {
     let levels = Levels::of(&team.all_gather(&team.agree(voxels.survey(brick))?)?);
     voxels.fit(&levels);
     if let Some(warning) = style.transfer.mismatch(&levels) {
         team.warn(warning);
     }
-    let value_map = voxels.value_map(style.transfer.span(&levels));
-    Ok(Shading {
+    Ok(levels)
+}
+
+fn shading(voxels: &Voxels, levels: &Levels, style: &Style) -> Shading {
+    Shading {
         table: style.table(voxels.grid()),
-        value_map,
+        value_map: voxels.value_map(style.transfer.span(levels)),
         step_length: style.step_length(voxels.grid()),
-    })
+    }
+}
+
+/// Lays the transfer function over the whole volume's values, of which this rank has `brick`.
+pub fn shade(team: &Team, voxels: &mut Voxels, brick: &Brick, style: &Style) -> Result<Shading> {
+    survey(team, voxels, brick, style).map(|levels| shading(voxels, &levels, style))
 }
 
 /// One rank's share of a volume.
@@ -49,6 +57,18 @@ impl<'n> Session<'n> {
         size: [u32; 3],
         style: &Style,
     ) -> Result<Self> {
+        Ok(Self::load_for(team, node, volume, size, style, &[])?.0)
+    }
+
+    /// The same, and for each of `transfers` what [`Self::shade`] needs to switch to it.
+    pub fn load_for(
+        team: &Team,
+        node: &'n Node,
+        volume: &Volume,
+        size: [u32; 3],
+        style: &Style,
+        transfers: &[Transfer],
+    ) -> Result<(Self, Vec<Shading>)> {
         let open = || {
             let partition = Partition::new(size, team.size())?;
             let brick = partition.bricks()[team.rank() as usize];
@@ -58,13 +78,16 @@ impl<'n> Session<'n> {
             Ok((partition, brick, voxels))
         };
         let (partition, brick, mut voxels) = team.agree(open())?;
-        let shading = shade(team, &mut voxels, &brick, style)?;
-        Ok(Self {
-            grid: *voxels.grid(),
-            node,
-            partition,
-            loaded: team.agree(node.load(&voxels, brick, &shading))?,
-        })
+        let levels = survey(team, &mut voxels, &brick, style)?;
+        let loaded = team.agree(node.load(&voxels, brick, &shading(&voxels, &levels, style)))?;
+        let styles = transfers.iter().cloned().map(|transfer| Style { transfer, ..style.clone() });
+        let shadings = styles.map(|style| shading(&voxels, &levels, &style)).collect();
+        Ok((Self { grid: *voxels.grid(), node, partition, loaded }, shadings))
+    }
+
+    /// Draws with other colours from now on. The voxels stay on the devices.
+    pub fn shade(&self, shading: &Shading) -> Result<()> {
+        self.node.shade(&self.loaded, shading)
     }
 
     /// The ranks from front to back.

@@ -4,6 +4,7 @@ mod doctor;
 mod inspect;
 mod profile;
 mod render;
+mod serve;
 mod sweep;
 
 use std::io::{ErrorKind, Write};
@@ -20,6 +21,7 @@ pub use doctor::Doctor;
 pub use inspect::Inspect;
 pub use profile::Profile;
 pub use render::Render;
+pub use serve::Serve;
 pub use sweep::Sweep;
 
 /// A volume, and how it is drawn.

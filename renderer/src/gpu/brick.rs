@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use framecast::internal::orbit::Vector;
 use framecast::internal::partition::Brick;
-use vulkano::buffer::BufferUsage;
+use vulkano::buffer::{BufferUsage, Subbuffer};
 use vulkano::command_buffer::CopyBufferToImageInfo;
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::format::{Format, FormatFeatures};
@@ -22,6 +22,7 @@ use crate::volume::{Texel, Voxels};
 
 /// The largest texture: every device can allocate this much at once.
 const TEXTURE_BYTES: u64 = 1 << 30;
+const UNIFORM_ROWS: usize = 5;
 
 /// A brick that the device would have to page, if it took it at all.
 #[derive(Debug, thiserror::Error)]
@@ -53,8 +54,18 @@ pub struct GpuBrick {
     pub grid: Grid,
     /// Where the textures meet, along each axis.
     planes: [Vec<u32>; 3],
-    /// Each texture's place in that grid, and its bindings.
-    pieces: Vec<([usize; 3], Arc<DescriptorSet>)>,
+    /// Each texture, with its place in that grid.
+    pieces: Vec<([usize; 3], Piece)>,
+    /// The transfer table, which they share.
+    table: Arc<ImageView>,
+}
+
+/// One texture of a brick.
+struct Piece {
+    voxels: Brick,
+    /// The shader's `Brick`, in rows of four floats.
+    uniform: Subbuffer<[[f32; 4]]>,
+    set: Arc<DescriptorSet>,
 }
 
 impl GpuBrick {
@@ -63,7 +74,7 @@ impl GpuBrick {
         let cell = [0, 1, 2].map(|a| self.planes[a].partition_point(|at| f64::from(*at) <= eye[a]));
         let mut pieces: Vec<_> = self.pieces.iter().collect();
         pieces.sort_by_key(|(place, _)| (0..3).map(|a| place[a].abs_diff(cell[a])).sum::<usize>());
-        pieces.into_iter().map(|(_, set)| set.clone()).collect()
+        pieces.into_iter().map(|(_, piece)| piece.set.clone()).collect()
     }
 }
 
@@ -116,8 +127,6 @@ impl Gpu {
             Format::R32G32B32A32_SFLOAT,
             [shading.table.len() as u32, 1, 1],
         )?;
-        self.stage(bytemuck::cast_slice(&shading.table))?;
-        self.copy_staged(&table, [0; 3], table.extent())?;
         let table = ImageView::new_default(table)?;
         let [nx, ny, nz] = counts.map(|count| count as usize);
         let mut pieces = Vec::new();
@@ -126,20 +135,33 @@ impl Gpu {
                 low: [0, 1, 2].map(|axis| edge(axis, place[axis])),
                 high: [0, 1, 2].map(|axis| edge(axis, place[axis] + 1)),
             };
-            pieces.push((place, self.load_piece(voxels, &piece, shading, &table)?));
+            pieces.push((place, self.load_piece(voxels, piece, &table)?));
         }
         let planes =
             [0, 1, 2].map(|a| (1..counts[a] as usize).map(|index| edge(a, index)).collect());
-        Ok(GpuBrick { brick, grid, planes, pieces })
+        let loaded = GpuBrick { brick, grid, planes, pieces, table };
+        self.shade(&loaded, shading).map(|()| loaded)
     }
 
-    fn load_piece(
-        &self,
-        voxels: &Voxels,
-        piece: &Brick,
-        shading: &Shading,
-        table: &Arc<ImageView>,
-    ) -> Result<Arc<DescriptorSet>> {
+    /// Sets how `brick` is coloured, with a table of the length that it was loaded with.
+    pub fn shade(&self, brick: &GpuBrick, shading: &Shading) -> Result<()> {
+        let row = |xyz: Vector, last: f64| [xyz[0], xyz[1], xyz[2], last].map(|v| v as f32);
+        for (_, Piece { voxels, uniform, .. }) in &brick.pieces {
+            let held = voxels.with_ghosts(brick.grid.size);
+            let rows: [_; UNIFORM_ROWS] = [
+                row(voxels.low.map(f64::from), shading.value_map[0]),
+                row(voxels.high.map(f64::from), shading.value_map[1]),
+                row(held.low.map(f64::from), 0.0),
+                row(held.size().map(|side| 1.0 / f64::from(side)), 0.0),
+                row(brick.grid.spacing.map(|side| shading.step_length / side), 0.0),
+            ];
+            uniform.write()?.copy_from_slice(&rows);
+        }
+        self.stage(bytemuck::cast_slice(&shading.table))?;
+        self.copy_staged(brick.table.image(), [0; 3], brick.table.image().extent())
+    }
+
+    fn load_piece(&self, voxels: &Voxels, piece: Brick, table: &Arc<ImageView>) -> Result<Piece> {
         let (grid, device) = (voxels.grid(), self.queue.device());
         let held = piece.with_ghosts(grid.size);
         let format = match voxels.texel() {
@@ -156,19 +178,9 @@ impl Gpu {
         let texture = self.texture(ImageType::Dim3d, format, held.size())?;
         self.upload(voxels, held, &texture)?;
 
-        // The shader's `Brick`, in rows of four floats.
-        let row = |xyz: Vector, last: f64| [xyz[0], xyz[1], xyz[2], last].map(|v| v as f32);
-        let rows = [
-            row(piece.low.map(f64::from), shading.value_map[0]),
-            row(piece.high.map(f64::from), shading.value_map[1]),
-            row(held.low.map(f64::from), 0.0),
-            row(held.size().map(|side| 1.0 / f64::from(side)), 0.0),
-            row(grid.spacing.map(|side| shading.step_length / side), 0.0),
-        ];
         let place = MemoryTypeFilter::PREFER_DEVICE | MemoryTypeFilter::HOST_SEQUENTIAL_WRITE;
         let uniform =
-            buffer(&self.memory, BufferUsage::UNIFORM_BUFFER, place, rows.len() as DeviceSize)?;
-        uniform.write()?.copy_from_slice(&rows);
+            buffer(&self.memory, BufferUsage::UNIFORM_BUFFER, place, UNIFORM_ROWS as DeviceSize)?;
         let linear = SamplerCreateInfo {
             mag_filter: Filter::Linear,
             min_filter: Filter::Linear,
@@ -176,12 +188,12 @@ impl Gpu {
         };
         let writes = [
             WriteDescriptorSet::buffer(1, self.counters.clone()),
-            WriteDescriptorSet::buffer(2, uniform),
+            WriteDescriptorSet::buffer(2, uniform.clone()),
             WriteDescriptorSet::image_view(3, ImageView::new_default(texture)?),
             WriteDescriptorSet::sampler(4, Sampler::new(device.clone(), linear)?),
             WriteDescriptorSet::image_view(5, table.clone()),
         ];
-        self.bind(&self.cast, writes)
+        Ok(Piece { voxels: piece, uniform, set: self.bind(&self.cast, writes)? })
     }
 
     fn texture(

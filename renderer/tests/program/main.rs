@@ -4,5 +4,6 @@ mod launch;
 mod measurements;
 mod pictures;
 mod profiles;
+mod serve;
 mod sweeps;
 mod testbed;

@@ -1,0 +1,72 @@
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+
+use anyhow::Result;
+use framecast::Scheme;
+use framecast_render::node::{Merge, Node};
+use framecast_render::serve::{self, Painter, Server, View};
+use framecast_render::team::Team;
+use framecast_render::volume::RawOptions;
+
+use super::{Devices, Scene, gpu_count, print};
+
+#[derive(clap::Args)]
+pub struct Serve {
+    #[command(flatten)]
+    scene: Scene,
+    /// A port on loopback, where 0 is any free one; or an address and a port
+    #[arg(long, value_name = "[ADDRESS:]PORT", default_value = "0", value_parser = parse_address)]
+    listen: SocketAddr,
+    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
+    #[arg(long, default_value_t)]
+    scheme: Scheme,
+    /// Neither send nor blend empty pixels
+    #[arg(long)]
+    sparse: bool,
+    #[command(flatten)]
+    devices: Devices,
+    /// GPUs of each rank, among which its brick is split
+    #[arg(long, default_value_t = 1, value_parser = gpu_count())]
+    gpus: u32,
+    #[command(flatten)]
+    raw: RawOptions,
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
+    port.map(|port| (Ipv4Addr::LOCALHOST, port).into())
+        .or_else(|_| text.parse())
+        .map_err(|_| "write a port up to 65535, as in 8080, or an IP address too: 0.0.0.0:8080")
+}
+
+impl Serve {
+    pub fn run(&self, team: &Team) -> Result<()> {
+        team.agree(serve::check_size(self.scene.image))?;
+        let listener = team.on_root(|| serve::listen(self.listen))?;
+        let (volume, size, style) = team.agree(self.scene.open(&self.raw))?;
+        let node = Node::open(team, &self.devices.named, self.gpus, Merge::default(), false)?;
+        let view = View::new(self.scene.image, self.scheme, style.zoom);
+        let painter = Painter::load(team, &node, (&volume, size, &style), self.sparse, view)?;
+        let start = |listener: TcpListener| {
+            let address = listener.local_addr()?;
+            let server = Server::start(listener, team, &painter, &volume.name())?;
+            announce(team, address, server.url())?;
+            Ok(server)
+        };
+        let server = team.agree(listener.map(start).transpose())?;
+        serve::run(team, painter, server)
+    }
+}
+
+fn announce(team: &Team, address: SocketAddr, url: &str) -> Result<()> {
+    let (host, port) = (&team.hosts()[0], address.port());
+    if address.ip().is_loopback() {
+        eprintln!("From another machine, first run: ssh -N -L {port}:{address} {host}");
+    } else {
+        team.warn(format!(
+            "{address} is open to the network, and the token and the pictures are not encrypted; \
+             prefer an ssh tunnel to loopback"
+        ));
+    }
+    eprintln!("Open this address in a browser. Ctrl-C ends the program.");
+    print(format_args!("{url}\n"))
+}
