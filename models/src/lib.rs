@@ -1,4 +1,7 @@
 //! The trained models that the `framecast` crate embeds, as the bytes of ONNX files.
 
+/// The `general` model: a correction to the compositing cost of any network, scheme and size.
+pub const GENERAL: &[u8] = include_bytes!("../general.onnx");
+
 /// The `thesis` model: 2-3 swap of 8-byte pixels at 16 Gb/s, on 1 to 33 nodes.
 pub const THESIS: &[u8] = include_bytes!("../thesis.onnx");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tract_onnx::prelude::*;
 
-use crate::internal::{card::Card, features::INPUTS};
+use crate::internal::card::Card;
 use crate::{Error, Result};
 
 /// A model that is ready to run.
@@ -34,8 +34,8 @@ impl Engine {
         Ok(Self { name, card, plan })
     }
 
-    /// The network's own answer for each row of raw inputs, in milliseconds.
-    pub fn run(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
+    /// The network's own answer for each row of raw inputs.
+    pub fn run<const INPUTS: usize>(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
         /// Rows of one call: enough to hide its overhead, and few enough to stay in the cache.
         const CHUNK: usize = 1024;
         let mut times = Vec::with_capacity(rows.len());
@@ -48,7 +48,7 @@ impl Engine {
         Ok(times)
     }
 
-    fn run_chunk(&self, rows: &[[f64; INPUTS]]) -> TractResult<Vec<f64>> {
+    fn run_chunk<const INPUTS: usize>(&self, rows: &[[f64; INPUTS]]) -> TractResult<Vec<f64>> {
         let values: Vec<f32> = rows.as_flattened().iter().map(|v| *v as f32).collect();
         let input = Tensor::from_shape(&[rows.len(), INPUTS], &values)?;
         let outputs = self.plan.run(tvec!(input.into()))?;
@@ -58,7 +58,7 @@ impl Engine {
             times.extend(values.iter().copied().map(f64::from));
         }
         if times.len() != rows.len() || times.iter().any(|time| !time.is_finite()) {
-            return Err(TractError::msg("it gives no finite time for each row"));
+            return Err(TractError::msg("it gives no finite number for each row"));
         }
         Ok(times)
     }

@@ -19,7 +19,7 @@ pub enum Error {
     /// A valid query about a cluster that the model was not trained on.
     #[error(
         "the model knows only {input} {known}, not {asked}; \
-         leave it out, or train a model on a sweep with that setting"
+         leave it out, or use the general model"
     )]
     #[non_exhaustive]
     Unsupported {

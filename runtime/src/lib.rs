@@ -19,8 +19,13 @@
 //! ```
 //!
 //! The default feature `onnx` brings `Predictor`, which runs a model with tract. The feature
-//! `files` brings `Profile`, which reads what `framecast-render profile` measured.
+//! `files` reads a `Profile` that `framecast-render profile` measured, and a [`Cluster`] that
+//! `framecast calibrate` fitted.
 
+// Without tract nothing predicts, and parts of a query are only written.
+#![cfg_attr(not(all(feature = "onnx", feature = "files")), allow(dead_code))]
+
+mod cluster;
 #[cfg(feature = "onnx")]
 mod engine;
 mod error;
@@ -29,7 +34,6 @@ mod image;
 pub mod internal;
 mod load;
 mod network;
-#[cfg(feature = "onnx")]
 mod prediction;
 #[cfg(feature = "onnx")]
 mod predictor;
@@ -37,16 +41,20 @@ mod predictor;
 mod profile;
 mod query;
 mod scheme;
+mod volume;
+mod warning;
 
+pub use cluster::Cluster;
 pub use error::{Error, Result};
 pub use image::{Image, PixelFormat};
 pub use load::Load;
 pub use network::Network;
-#[cfg(feature = "onnx")]
-pub use prediction::{Basis, Bottleneck, Prediction, Warning};
+pub use prediction::{Basis, Bottleneck, Prediction};
 #[cfg(feature = "onnx")]
 pub use predictor::Predictor;
 #[cfg(feature = "files")]
 pub use profile::Profile;
 pub use query::Query;
 pub use scheme::Scheme;
+pub use volume::Volume;
+pub use warning::Warning;

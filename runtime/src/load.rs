@@ -40,6 +40,8 @@ impl Load {
     }
 
     /// The same time for every rank. Real loads vary, so the prediction is a lower bound.
+    ///
+    /// Zero asks for the compositing alone.
     pub fn constant(time: Duration) -> Result<Self> {
         Self::bell(time, time, time)
     }
@@ -82,6 +84,32 @@ impl Load {
     /// Expected time of the slowest of `ranks` independent draws from the histogram.
     pub fn expected_max(&self, ranks: u32) -> Duration {
         duration(self.histogram.expected_max_ms(ranks))
+    }
+
+    /// How long a frame waits for the slowest of `ranks`: as measured, or else from the histogram.
+    pub(crate) fn slowest_ms(&self, ranks: u32) -> f64 {
+        self.slowest_ms.unwrap_or_else(|| self.histogram.expected_max_ms(ranks))
+    }
+
+    /// The 95th percentile of the same.
+    pub(crate) fn slowest_p95_ms(&self, ranks: u32) -> f64 {
+        let (histogram, estimate) = (&self.histogram, self.histogram.max_quantile_ms(ranks, 0.95));
+        match (self.slowest_p95_ms, self.slowest_ms) {
+            (Some(measured), _) => measured,
+            (None, None) => estimate,
+            (None, Some(mean)) => {
+                (mean + estimate - histogram.expected_max_ms(ranks)).min(histogram.max_ms())
+            }
+        }
+    }
+
+    /// The same shape with every time multiplied by `factor`.
+    pub(crate) fn scaled(&self, factor: f64) -> Result<Self> {
+        Ok(Self {
+            histogram: self.histogram.scaled(factor)?,
+            slowest_ms: self.slowest_ms.map(|ms| ms * factor),
+            slowest_p95_ms: self.slowest_p95_ms.map(|ms| ms * factor),
+        })
     }
 
     pub(crate) fn from_histogram(histogram: Histogram) -> Self {

@@ -1,5 +1,8 @@
 use std::{fmt, time::Duration};
 
+use crate::internal::{cost::Case, settled::Settled, time::duration};
+use crate::{Load, Warning};
+
 /// How long a frame will take, and how far to trust that.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
@@ -11,6 +14,8 @@ pub struct Prediction {
     pub(crate) bottleneck: Bottleneck,
     pub(crate) basis: Basis,
     pub(crate) warnings: Vec<Warning>,
+    load: Load,
+    case: Case,
 }
 
 impl Prediction {
@@ -24,7 +29,7 @@ impl Prediction {
         self.render
     }
 
-    /// The rest of the frame. It carries all of the model's error.
+    /// The rest of the frame.
     pub fn composite(&self) -> Duration {
         self.composite
     }
@@ -36,7 +41,8 @@ impl Prediction {
 
     /// The lower end of a 90% interval for the mean.
     ///
-    /// The interval comes from the model's held-out runs, and holds where they were measured.
+    /// The interval comes from runs that were held out of the model's training, or of the
+    /// cluster's calibration, and holds where they were measured.
     pub fn low(&self) -> Duration {
         self.low
     }
@@ -56,6 +62,11 @@ impl Prediction {
         self.basis
     }
 
+    /// The render times that it is for: as stated, from the profile, or from the volume's size.
+    pub fn load(&self) -> &Load {
+        &self.load
+    }
+
     /// Reasons to trust it less than its interval says. Show them with the number.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -70,7 +81,9 @@ pub enum Bottleneck {
     Render,
     /// Moving pixels between nodes.
     Link,
-    /// Blending them.
+    /// Waiting for messages to start.
+    Latency,
+    /// Blending pixels, and all else that a node does with them.
     Blend,
 }
 
@@ -79,6 +92,7 @@ impl fmt::Display for Bottleneck {
         f.write_str(match self {
             Self::Render => "render",
             Self::Link => "link",
+            Self::Latency => "latency",
             Self::Blend => "blend",
         })
     }
@@ -88,65 +102,72 @@ impl fmt::Display for Bottleneck {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Basis {
-    /// A model trained on runs with the query's network and scheme.
+    /// Our compositor on a link that delivers its rate. Nothing of the user's cluster was measured.
+    Nominal,
+    /// Constants that were fitted to the cluster's own runs.
+    Calibrated,
+    /// A model that was trained on one site's runs.
     Trained,
 }
 
 impl fmt::Display for Basis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Nominal => "nominal",
+            Self::Calibrated => "calibrated",
             Self::Trained => "trained",
         })
     }
 }
 
-/// A reason to trust a prediction less.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Warning {
-    /// The model saw no run with such a value.
-    #[non_exhaustive]
-    OutsideRange {
-        /// The input, by its column name.
-        input: &'static str,
-        /// The query's value.
-        value: f64,
-        /// The least value in training.
-        low: f64,
-        /// The greatest value in training.
-        high: f64,
-    },
-    /// All ranks were given the same render time, which no real volume does.
-    ConstantLoad,
-    /// The query names another renderer than the one that the model was trained on.
-    OtherRenderer,
-    /// The render times are a CPU's.
-    SoftwareDevice,
+/// What a model adds to the render times.
+pub(crate) struct Estimate {
+    pub composite_ms: f64,
+    /// How far below and above the mean the interval reaches.
+    pub margins_ms: [f64; 2],
+    /// What takes most of the compositing.
+    pub cause: Bottleneck,
+    pub basis: Basis,
+    pub warnings: Vec<Warning>,
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::OutsideRange { input, value, low, high } => {
-                let [value, low, high] = [value, low, high].map(|v| (v * 1e3).round() / 1e3);
-                write!(
-                    f,
-                    "{input} is {value}, outside the trained range of {low} to {high}, \
-                     so the interval may not hold: train on a sweep that covers it"
-                )
-            }
-            Self::OtherRenderer => f.write_str(
-                "the model is of another renderer's compositor, and they differ up to tenfold: \
-                 train a model on this renderer's runs",
-            ),
-            Self::SoftwareDevice => f.write_str(
-                "the profile is of a software device, so it says nothing about a GPU: \
-                 profile on the GPU that the cluster will have",
-            ),
-            Self::ConstantLoad => f.write_str(
-                "every rank has the same render time, so this is a lower bound: \
-                 give the shortest and longest times too, or a profile",
-            ),
+impl Estimate {
+    /// Allows for a part of the frame that may be e^`doubt` times shorter or longer.
+    pub fn widen(&mut self, part_ms: f64, doubt: f64) {
+        self.margins_ms[0] -= part_ms * (-doubt).exp_m1();
+        self.margins_ms[1] += part_ms * doubt.min(f64::MAX.ln()).exp_m1();
+    }
+
+    pub fn finish(mut self, settled: Settled) -> Prediction {
+        let Settled { case, load, slowest_ms, doubt, modelled } = settled;
+        self.widen(slowest_ms, doubt);
+        let composite = duration(self.composite_ms);
+        // No frame takes no time.
+        let render = duration(slowest_ms).max(Duration::from_nanos(composite.is_zero().into()));
+        let mean = render.saturating_add(composite);
+        let is_measured = doubt == 0.0 && modelled.is_none();
+        let least = if is_measured { render } else { Duration::ZERO };
+        Prediction {
+            render,
+            composite,
+            p95: duration(load.slowest_p95_ms(case.ranks)).max(render).saturating_add(composite),
+            low: mean
+                .saturating_sub(duration(self.margins_ms[0]))
+                .max(least)
+                .max(Duration::from_nanos(1)),
+            high: mean.saturating_add(duration(self.margins_ms[1])),
+            bottleneck: if render >= composite { Bottleneck::Render } else { self.cause },
+            basis: self.basis,
+            warnings: self.warnings,
+            load,
+            case,
         }
+    }
+}
+
+impl Case {
+    /// The settings that `prediction` is for.
+    pub fn behind(prediction: &Prediction) -> &Self {
+        &prediction.case
     }
 }

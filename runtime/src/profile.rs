@@ -1,67 +1,88 @@
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::internal::{Source, frames, profile_file::ProfileFile};
-use crate::{Image, Load, Query, Result};
+use crate::internal::local::View;
+use crate::internal::measured::Measured;
+use crate::internal::profile_file::{ProfileFile, Split};
+use crate::internal::{frames, setup::renderer_name};
+use crate::query::Times;
+use crate::{Image, Load, Query, Result, Volume};
 
-/// The brick times that `framecast-render profile` measured on one machine.
+/// The brick times that `framecast-render profile` measured on one machine. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Profile {
-    pub(crate) file: ProfileFile,
-    image: Image,
+    pub(crate) measured: Arc<Measured>,
+    renderer: String,
 }
 
 impl Profile {
     /// Reads a profile of up to 512 MiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = ProfileFile::open(path.as_ref())?;
-        let image = file.image()?;
-        Ok(Self { file, image })
+        let subject = &file.subject;
+        let load = |split: &Split| {
+            let timed = Some(&split.render_ms).filter(|times| !times.is_empty());
+            Ok((split.bricks, timed.map(|times| frames::load(times)).transpose()?))
+        };
+        let (size, spacing) = (subject.volume_size, subject.spacing);
+        let measured = Measured {
+            view: View {
+                extent: std::array::from_fn(|axis| f64::from(size[axis]) * spacing[axis]),
+                step: subject.step * spacing.into_iter().fold(f64::INFINITY, f64::min),
+                zoom: subject.zoom,
+                image: file.image()?,
+            },
+            volume: file.volume()?,
+            renderer: renderer_name(&subject.renderer),
+            device: subject.device.clone(),
+            software_device: subject.software_device,
+            setup: file.setup(),
+            loads: file.splits.iter().map(load).collect::<Result<_>>()?,
+            trend: Default::default(),
+        };
+        Ok(Self { measured: Arc::new(measured), renderer: file.subject.renderer })
     }
 
     /// The size that was rendered.
     pub fn image(&self) -> Image {
-        self.image
+        self.measured.view.image
+    }
+
+    /// The volume that was rendered.
+    pub fn volume(&self) -> Volume {
+        self.measured.volume
     }
 
     /// The numbers of bricks that have times. With one GPU a node, these are node counts.
     pub fn brick_counts(&self) -> Vec<u32> {
-        self.file.counts()
+        let timed = self.measured.loads.iter().filter(|(_, load)| load.is_some());
+        timed.map(|(bricks, _)| *bricks).collect()
     }
 
-    /// The load with this many bricks, with each frame's real slowest brick.
-    pub fn load(&self, bricks: u32) -> Result<Load> {
-        frames::load(self.file.render_ms(bricks)?)
+    /// The load with this many bricks, with each frame's real slowest, if it was measured.
+    pub fn load(&self, bricks: u32) -> Option<&Load> {
+        self.measured.loads.get(&bricks)?.as_ref()
     }
 
-    /// The query for this many nodes, each with one device like the profiled one.
+    /// The query for this many nodes, whose GPUs are like the profiled one.
+    ///
+    /// If the profile lacks the query's number of bricks, its times are extended, with a warning.
     pub fn query(&self, nodes: u32) -> Result<Query> {
-        let mut query = Query::new(self.image, nodes, self.load(nodes)?)?;
-        query.setup.pixel_bytes = Some(self.file.subject.pixel_bytes);
-        query.setup.gpus = Some(1);
-        query.source = self.source();
-        Ok(query)
-    }
-
-    pub(crate) fn source(&self) -> Source {
-        Source {
-            renderer: Some(Source::name(self.renderer())),
-            software_device: self.is_software_device(),
-            blend_ns: Some(self.file.blend_ns),
-        }
+        Query::with_times(self.image(), nodes, Times::Profiled(self.measured.clone()))
     }
 
     /// Name and version of the renderer.
     pub fn renderer(&self) -> &str {
-        &self.file.subject.renderer
+        &self.renderer
     }
 
     /// The name of the device that rendered.
     pub fn device(&self) -> &str {
-        &self.file.subject.device
+        &self.measured.device
     }
 
     /// Whether that device was a CPU, whose times say nothing about a GPU.
     pub fn is_software_device(&self) -> bool {
-        self.file.subject.software_device
+        self.measured.software_device
     }
 }

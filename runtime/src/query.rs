@@ -1,110 +1,118 @@
-use std::time::Duration;
+use std::sync::Arc;
 
-use crate::{Error, Image, Load, Network, PixelFormat, Result, Scheme};
+use crate::internal::local::View;
+use crate::internal::measured::Measured;
+use crate::internal::{Setup, setup::check_count};
+use crate::{Error, Image, Load, Network, PixelFormat, Result, Scheme, Volume};
 
-/// The most ranks, and so the most nodes, that framecast takes.
-pub(crate) const MOST_RANKS: u32 = 65_536;
+/// Where a query's render times come from.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Times {
+    Stated(Load),
+    Profiled(Arc<Measured>),
+    /// A cluster's local-time model, from the volume's size.
+    Modelled,
+}
 
 /// A cluster, and what it is asked to render.
 ///
-/// A setting that is left out is the one that the model was trained with. One that the model does
-/// not know makes the prediction fail, and is never ignored.
+/// A setting that is left out is that of the predictor's [`Cluster`](crate::Cluster), or else the
+/// profile's, or else the default that its method names. The `thesis` model knows one value of
+/// each, and fails on any other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub(crate) image: Image,
     pub(crate) nodes: u32,
-    pub(crate) load: Load,
+    /// All ranks, where the last node may not be full.
+    pub(crate) ranks: Option<u32>,
+    pub(crate) times: Times,
+    pub(crate) volume: Option<Volume>,
     pub(crate) setup: Setup,
-    pub(crate) source: Source,
-}
-
-/// What measured a query's render times, as far as that is known.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Source {
-    /// The renderer's name, without its version.
-    pub renderer: Option<String>,
-    /// Whether it rendered on a CPU.
-    pub software_device: bool,
-    /// The time that its machine takes to blend one pixel.
-    pub blend_ns: Option<f64>,
-}
-
-impl Source {
-    /// That of `query`.
-    pub fn of(query: &Query) -> &Self {
-        &query.source
-    }
-
-    /// A renderer's name and version, without the version.
-    pub fn name(renderer: &str) -> String {
-        let is_name = |word: &&str| !word.starts_with(|c: char| c.is_ascii_digit());
-        renderer.split_whitespace().take_while(is_name).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// The settings that a query states, apart from its size and load.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Setup {
-    /// The compositing scheme.
-    pub scheme: Option<Scheme>,
-    /// The size of a pixel on the wire.
-    pub pixel_bytes: Option<u32>,
-    /// Whether empty pixels are skipped.
-    pub sparse: Option<bool>,
-    /// Whether the image ends on rank 0.
-    pub gather: Option<bool>,
-    /// Ranks that share a node's link.
-    pub ranks_per_node: Option<u32>,
-    /// GPUs of one rank.
-    pub gpus: Option<u32>,
-    /// One-way time of an empty message.
-    pub latency_us: Option<f64>,
-    /// The link's rate.
-    pub link_gbps: Option<f64>,
-    /// The time to blend one pixel.
-    pub blend_ns: Option<f64>,
-}
-
-/// `count` if it is 1 to [`MOST_RANKS`].
-pub(crate) fn check_count(input: &'static str, count: u32) -> Result<u32> {
-    if (1..=MOST_RANKS).contains(&count) {
-        return Ok(count);
-    }
-    let cause = format!("{input} must be 1 to 65,536, not {count}");
-    Err(Error::invalid(input, cause))
+    /// The name of the renderer that the stated times are of.
+    pub(crate) renderer: Option<String>,
 }
 
 impl Query {
-    /// A query for 1 to 65,536 nodes. `load` must be for this node count.
+    /// A query for 1 to 65,536 nodes. `load` must be for this number of ranks.
     pub fn new(image: Image, nodes: u32, load: Load) -> Result<Self> {
-        Ok(Self {
-            image,
-            nodes: check_count("nodes", nodes)?,
-            load,
-            setup: Setup::default(),
-            source: Source::default(),
-        })
+        Self::with_times(image, nodes, Times::Stated(load))
     }
 
-    /// Sets the network.
+    /// A query whose render times a calibrated [`Cluster`](crate::Cluster) works out.
+    pub fn for_volume(image: Image, nodes: u32, volume: Volume) -> Result<Self> {
+        Ok(Self::with_times(image, nodes, Times::Modelled)?.with_volume(volume))
+    }
+
+    pub(crate) fn with_times(image: Image, nodes: u32, times: Times) -> Result<Self> {
+        let (nodes, setup) = (check_count("nodes", nodes)?, Setup::default());
+        Ok(Self { image, nodes, ranks: None, times, volume: None, setup, renderer: None })
+    }
+
+    /// Sets the image. A profile's times are extended to it, with a warning.
+    #[must_use]
+    pub fn with_image(self, image: Image) -> Self {
+        Self { image, ..self }
+    }
+
+    /// Sets the volume. A profile's times are extended to it, with a warning.
+    #[must_use]
+    pub fn with_volume(self, volume: Volume) -> Self {
+        Self { volume: Some(volume), ..self }
+    }
+
+    /// Sets the network. The default is [`Network::EDR`].
     #[must_use]
     pub fn with_network(mut self, network: Network) -> Self {
         self.setup = self.setup.with_network(network);
         self
     }
 
-    /// Sets the compositing scheme.
+    /// Sets the compositing scheme. The default is 2-3 swap.
     #[must_use]
     pub fn with_scheme(mut self, scheme: Scheme) -> Self {
         self.setup.scheme = Some(scheme);
         self
     }
 
-    /// Sets the pixel that travels between ranks.
+    /// Sets the pixel that travels between ranks. The default has 8 bytes.
     #[must_use]
     pub fn with_pixel(mut self, pixel: PixelFormat) -> Self {
         self.setup.pixel_bytes = Some(pixel.bytes());
         self
+    }
+
+    /// Sets whether empty pixels are skipped. By default they are not.
+    #[must_use]
+    pub fn with_sparse(mut self, sparse: bool) -> Self {
+        self.setup.sparse = Some(sparse);
+        self
+    }
+
+    /// Sets the share of the finished image that is not empty, from 0 to 1. It matters for sparse
+    /// images only. The default is what the volume's box covers.
+    pub fn with_active_fraction(mut self, share: f64) -> Result<Self> {
+        self.setup.active_fraction = Some(share);
+        self.setup.check().map(|()| self)
+    }
+
+    /// Sets whether the image ends on rank 0. By default it does.
+    #[must_use]
+    pub fn with_gather(mut self, gather: bool) -> Self {
+        self.setup.gather = Some(gather);
+        self
+    }
+
+    /// Sets the ranks that share a node's link. The default is 1, and all ranks are 65,536 at most.
+    pub fn with_ranks_per_node(mut self, ranks: u32) -> Result<Self> {
+        (self.ranks, self.setup.ranks_per_node) = (None, Some(ranks));
+        self.setup.check()?;
+        self.check_ranks(&self.setup).map(|()| self)
+    }
+
+    /// Sets the GPUs of each rank. The default is 1.
+    pub fn with_gpus(mut self, gpus: u32) -> Result<Self> {
+        self.setup.gpus = Some(gpus);
+        self.setup.check().map(|()| self)
     }
 
     /// The size of the picture.
@@ -117,52 +125,45 @@ impl Query {
         self.nodes
     }
 
-    /// The ranks' render times.
-    pub fn load(&self) -> &Load {
-        &self.load
+    /// The volume, if the query or its profile names one.
+    pub fn volume(&self) -> Option<Volume> {
+        self.volume.or(self.profile().map(|profile| profile.volume))
     }
 
-    /// How long a frame waits for its slowest rank: as measured, or else from the histogram.
-    pub fn slowest_render(&self) -> Duration {
-        let measured = self.load.slowest_ms.map(crate::internal::time::duration);
-        measured.unwrap_or_else(|| self.load.expected_max(self.ranks()))
-    }
-
-    pub(crate) fn ranks(&self) -> u32 {
-        let per_node = self.setup.ranks_per_node.unwrap_or(1);
-        self.nodes.saturating_mul(per_node)
-    }
-}
-
-impl Setup {
-    /// The same settings on `network`.
-    #[must_use]
-    pub fn with_network(self, network: Network) -> Self {
-        Self {
-            latency_us: Some(network.latency_us()),
-            link_gbps: Some(network.gigabits_per_second()),
-            ..self
+    /// The render times, if they were stated. [`Prediction::load`](crate::Prediction::load) has any.
+    pub fn load(&self) -> Option<&Load> {
+        match &self.times {
+            Times::Stated(load) => Some(load),
+            _ => None,
         }
     }
 
-    /// The settings that `query` states.
-    pub fn of(query: &Query) -> Self {
-        query.setup
+    pub(crate) fn profile(&self) -> Option<&Measured> {
+        match &self.times {
+            Times::Profiled(measured) => Some(measured),
+            _ => None,
+        }
     }
 
-    /// These settings, and `fallback`'s where there are none.
-    #[must_use]
-    pub fn or(self, fallback: Self) -> Self {
-        Self {
-            scheme: self.scheme.or(fallback.scheme),
-            pixel_bytes: self.pixel_bytes.or(fallback.pixel_bytes),
-            sparse: self.sparse.or(fallback.sparse),
-            gather: self.gather.or(fallback.gather),
-            ranks_per_node: self.ranks_per_node.or(fallback.ranks_per_node),
-            gpus: self.gpus.or(fallback.gpus),
-            latency_us: self.latency_us.or(fallback.latency_us),
-            link_gbps: self.link_gbps.or(fallback.link_gbps),
-            blend_ns: self.blend_ns.or(fallback.blend_ns),
-        }
+    /// The name of the renderer that the render times are of, if that is known.
+    pub(crate) fn renderer(&self) -> Option<&str> {
+        self.renderer.as_deref().or(self.profile().map(|profile| profile.renderer.as_str()))
+    }
+
+    pub(crate) fn ranks_with(&self, setup: &Setup) -> u32 {
+        self.ranks.unwrap_or(self.nodes.saturating_mul(setup.ranks_per_node.unwrap_or(1)))
+    }
+
+    pub(crate) fn check_ranks(&self, setup: &Setup) -> Result<()> {
+        let (ranks, nodes) = (self.ranks_with(setup), self.nodes);
+        check_count("ranks", ranks).map(drop).map_err(|_| {
+            let cause = format!("{nodes} such nodes have {ranks} ranks, and the limit is 65,536");
+            Error::invalid("ranks_per_node", cause)
+        })
+    }
+
+    /// The share of the image that the volume's box covers; a cube's, if there is no volume.
+    pub(crate) fn box_fraction(&self) -> f64 {
+        View::standard(self.volume().map_or([1; 3], Volume::size), self.image).box_fraction()
     }
 }

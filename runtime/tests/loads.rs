@@ -49,7 +49,7 @@ fn an_impossible_load_names_the_input_at_fault() {
     assert_eq!(faulted("60:35:20".parse::<Load>()), "render_min_ms");
     assert_eq!(faulted("20:70:60".parse::<Load>()), "render_mean_ms");
     assert_eq!(faulted("1:2:inf".parse::<Load>()), "render_max_ms");
-    assert_eq!(faulted("0".parse::<Load>()), "render_mean_ms");
+    assert_eq!(faulted("0:0:5".parse::<Load>()), "render_mean_ms");
     assert_eq!(faulted("NaN".parse::<Load>()), "render_mean_ms");
     assert_eq!(faulted(Load::from_samples(&[])), "render_mean_ms");
     let low = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];

@@ -22,7 +22,7 @@ proptest! {
             *place.get_mut(&mut letters) = text;
         }
         match Table::new("t.csv", letters.concat()).read(|row| row.query(&Defaults::default())) {
-            Ok(queries) => prop_assert!(queries.iter().all(|q| q.nodes() > 0 && q.slowest_render() >= q.load().mean())),
+            Ok(queries) => prop_assert!(queries.iter().all(|q| q.load().is_some_and(|load| load.expected_max(q.nodes()) >= load.mean()))),
             Err(error) => prop_assert!(error.to_string().starts_with("t.csv"), "{error}"),
         }
     }

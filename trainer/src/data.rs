@@ -1,25 +1,24 @@
 //! The runs that a model is fitted on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use framecast::internal::card::Cluster;
-use framecast::internal::features::{self, INPUTS};
-use framecast::internal::frames::percentile;
+use anyhow::{Result, ensure};
+use framecast::internal::cost::Case;
+use framecast::internal::settled::Settled;
 use framecast::internal::table::{Defaults, Run, Table};
-use framecast::internal::{Setup, Source};
+use rand::{Rng, seq::SliceRandom};
 use sha2::{Digest, Sha256};
 
-/// A fifth is held out, and a 90% interval needs at least nine of those.
-const FEWEST_ROWS: usize = 50;
+/// A fifth is held out at a time, and a 90% interval needs at least nine of those.
+pub const FEWEST_ROWS: usize = 50;
 
-/// Runs of one cluster.
+/// Runs of one renderer, each with its render times.
 pub struct Data {
     /// In the order of their files.
     pub runs: Vec<Run>,
-    /// What they have in common.
-    pub cluster: Cluster,
+    /// The file and line of each.
+    pub places: Vec<String>,
     /// What ran.
     pub renderer: String,
     /// Where they were measured.
@@ -28,95 +27,73 @@ pub struct Data {
     pub sha256: String,
 }
 
-/// The cluster of the first run, with the middle rate and blend, and the shortest latency, of all.
-fn common_cluster(runs: &[Run]) -> Result<Cluster> {
-    let setups: Vec<Setup> = runs.iter().map(|run| Setup::of(&run.query)).collect();
-    let column = |name: &str, cell: fn(&Setup) -> Option<f64>| {
-        let values: Option<Vec<f64>> = setups.iter().map(cell).collect();
-        values.with_context(|| {
-            format!("a run has no {name}, and a model must state it; `framecast-render doctor` measures it")
-        })
-    };
-    let first = setups[0];
-    Ok(Cluster {
-        scheme: first.scheme.unwrap_or_default(),
-        pixel_bytes: first.pixel_bytes.unwrap_or(8),
-        sparse: first.sparse.unwrap_or(false),
-        gather: first.gather.unwrap_or(true),
-        gpus: first.gpus.unwrap_or(1),
-        link_gbps: percentile(&column("link_gbps", |setup| setup.link_gbps)?, 0.5),
-        latency_us: percentile(&column("latency_us", |setup| setup.latency_us)?, 0.0),
-        blend_ns: percentile(&column("blend_ns", |setup| setup.blend_ns)?, 0.5),
-    })
-}
-
 impl Data {
     /// Reads tables of runs.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        // In a run, an absent cell has the table format's meaning, and not "whatever the rest say".
-        let setup = Setup {
-            scheme: Some(framecast::Scheme::default()),
-            pixel_bytes: Some(8),
-            sparse: Some(false),
-            gather: Some(true),
-            gpus: Some(1),
-            ..Setup::default()
-        };
-        let defaults = Defaults { setup, ..Defaults::default() };
         let (mut hash, mut runs, mut places) = (Sha256::new(), Vec::new(), Vec::new());
         for path in paths {
             let table = Table::open(path)?;
             hash.update(table.text());
-            for (line, run) in table.read(|row| Ok((row.line, row.run(&defaults)?)))? {
-                places.push(format!("{}, line {line}", table.name()));
+            for (line, run) in table.read(|row| Ok((row.line, row.run(&Defaults::default())?)))? {
+                let place = format!("{}, line {line}", table.name());
+                ensure!(
+                    run.query.load().is_some(),
+                    "{place}: it has no render times, which this kind of model needs; \
+                     `framecast calibrate` takes runs without them"
+                );
+                places.push(place);
                 runs.push(run);
             }
         }
         ensure!(
             runs.len() >= FEWEST_ROWS,
-            "there are {} runs, and a fit needs {FEWEST_ROWS} or more; sweep more points",
+            "there are {} runs, and a fit needs {FEWEST_ROWS} or more; sweep more points, \
+             or use `framecast calibrate`, which needs four",
             runs.len()
         );
-        let cluster = common_cluster(&runs)?;
-        ensure!(
-            !cluster.sparse,
-            "these runs are sparse, so their times depend on how much of the image is filled, \
-             which a thesis model is not told; sweep with dense images"
-        );
-        let renderers: BTreeSet<_> =
-            runs.iter().filter_map(|run| Source::of(&run.query).renderer.clone()).collect();
+        let renderers: BTreeSet<&str> = runs.iter().filter_map(Run::renderer).collect();
         ensure!(
             renderers.len() <= 1,
             "these runs are of the renderers {renderers:?}; fit each apart"
         );
-        for (run, place) in runs.iter().zip(&places) {
-            if let Err(framecast::Error::Unsupported { input, asked, known, .. }) =
-                cluster.admit_query(&run.query)
-            {
-                anyhow::bail!(
-                    "{place}, column {input:?}: it is {asked} here, and this model is for {known}; \
-                     a thesis model has one scheme, one network and one rank a node, so fit other runs apart"
-                );
-            }
-        }
+        let composites =
+            |run: &Run| Settled::stated(&run.query).is_ok_and(|run| run.case.ranks > 1);
         ensure!(
-            runs.iter().any(|run| run.query.nodes() > 1),
-            "every run is on one node, which shows nothing of compositing; sweep more nodes"
+            runs.iter().any(composites),
+            "every run is on one rank, which shows nothing of compositing; sweep more nodes"
         );
-        let origins: BTreeSet<&str> = runs.iter().map(|run| run.origin).collect();
         Ok(Self {
-            runs,
-            cluster,
-            renderer: renderers.into_iter().next().unwrap_or_else(|| "unnamed".to_owned()),
-            origin: Vec::from_iter(origins).join("+"),
+            renderer: renderers.first().unwrap_or(&"unnamed").to_string(),
+            origin: Run::origins(&runs),
             sha256: format!("{:x}", hash.finalize()),
+            runs,
+            places,
         })
     }
 }
 
-/// The raw inputs of each run.
-pub fn inputs(runs: &[Run]) -> Vec<[f64; INPUTS]> {
-    runs.iter().map(|run| features::inputs(&run.query)).collect()
+/// Deals `cases` into `count` folds. Those of one image size, rank count, scheme and link stay
+/// together, so that a repeat of a run cannot vouch for it.
+pub fn folds(cases: &[Case], count: u32, random: &mut impl Rng) -> Result<Vec<u32>> {
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for (index, case) in cases.iter().enumerate() {
+        let key =
+            (case.pixels as u64, case.ranks, case.scheme.to_string(), case.link_gbps.to_bits());
+        groups.entry(key).or_default().push(index);
+    }
+    ensure!(
+        groups.len() >= 2 * count as usize,
+        "the runs on several ranks have {} combinations of image, ranks, scheme and link, \
+         and a fit needs {}; sweep more of them",
+        groups.len(),
+        2 * count
+    );
+    let (mut groups, mut folds) = (Vec::from_iter(groups.into_values()), vec![0; cases.len()]);
+    groups.shuffle(random);
+    for (group, fold) in groups.iter().zip((0..count).cycle()) {
+        group.iter().for_each(|index| folds[*index] = fold);
+    }
+    Ok(folds)
 }
 
 /// The least and greatest value in each column.

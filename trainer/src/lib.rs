@@ -3,11 +3,11 @@
 //! The program's commands and files are stable. This library is no public API.
 #![doc(hidden)]
 
-pub mod bounds;
 pub mod data;
+pub mod descent;
 pub mod fit;
+pub mod general;
 mod graph;
 pub mod network;
-pub mod onnx;
-pub mod scaling;
-pub mod train;
+pub mod standard;
+pub mod thesis;

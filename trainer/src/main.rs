@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
-use framecast::internal::{disk, score::Score};
-use framecast_train::{data::Data, fit::fit, train::Settings};
+use framecast::internal::{card::Card, disk, score::Score};
+use framecast_train::{data::Data, descent::Settings, general, thesis};
 
 /// Trains models for `framecast predict --model`.
 #[derive(Parser)]
@@ -20,6 +20,8 @@ enum Command {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
+    /// A correction to the compositing cost, for any network, scheme and number of ranks
+    General,
     /// 16 inputs, 16 and 8 ReLU neurons, for one network and one scheme
     Thesis,
 }
@@ -33,54 +35,44 @@ struct Fit {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// The kind of model
-    #[arg(long, value_enum, default_value_t = Kind::Thesis)]
+    #[arg(long, value_enum, default_value_t = Kind::General)]
     kind: Kind,
     /// Fixes the held-out runs, the starts and the batches
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Training steps of each of three starts
-    #[arg(long, default_value_t = 40_000, value_parser = clap::value_parser!(u32).range(1..))]
-    steps: u32,
-    /// The weight of the L2 penalty
-    #[arg(long, default_value_t = 1e-5)]
-    l2: f32,
+    /// Training steps. With 0, a general model is the bare cost [default: 4000; thesis: 40000]
+    #[arg(long)]
+    steps: Option<u32>,
+    /// The weight of the L2 penalty [default: 3e-4; thesis: 1e-5]
+    #[arg(long)]
+    l2: Option<f32>,
 }
 
 impl Fit {
     fn run(&self) -> Result<()> {
-        ensure!((0.0..=1.0).contains(&self.l2), "--l2 must be 0 to 1, not {}", self.l2);
+        let (defaults, fit): (_, fn(_, _, _) -> _) = match self.kind {
+            Kind::General => (general::SETTINGS, general::fit),
+            Kind::Thesis => (thesis::SETTINGS, thesis::fit),
+        };
+        let (steps, l2) = (self.steps.unwrap_or(defaults.steps), self.l2.unwrap_or(defaults.l2));
+        ensure!((0.0..=1.0).contains(&l2), "--l2 must be 0 to 1, not {l2}");
         disk::check_writable(&self.output, &self.runs)?;
         let data = Data::open(&self.runs)?;
-        let settings = Settings { steps: self.steps, l2: self.l2 };
-        let fit = match self.kind {
-            Kind::Thesis => fit(&data, settings, self.seed)?,
-        };
+        let fit = fit(&data, Settings { steps, l2 }, self.seed)?;
         disk::write(&self.output, &fit.bytes)?;
-        let line = |score: &Score| {
-            let r2 = score.r2.map_or("undefined".to_owned(), |r2| format!("{r2:.4}"));
-            format!(
-                "mean error {:.1}%, worst {:.1}%, R² {r2}",
-                score.mape_percent, score.worst_percent
-            )
-        };
-        let card = &fit.card;
+        let Card { fitted_rows, held_out_rows, origin, .. } = &fit.card;
+        let mut lines = vec![format!(
+            "fitted {fitted_rows} runs ({origin}); {held_out_rows} held-out runs give:"
+        )];
+        for (name, Score { mape_percent, worst_percent, r2, .. }) in &fit.scores {
+            let r2 = r2.map_or("undefined".to_owned(), |r2| format!("{r2:.4}"));
+            lines.push(format!(
+                "{name:22}mean error {mape_percent:.1}%, worst {worst_percent:.1}%, R² {r2}"
+            ));
+        }
+        lines.push(format!("{:22}{}", "90% interval", fit.interval));
         // The model is written, so a reader that has left loses nothing.
-        let _ = writeln!(
-            std::io::stdout(),
-            "fitted {} runs and held out {} (origin: {})\n\
-             model:               {}\n\
-             without its bounds:  {}\n\
-             slowest render only: {}\n\
-             90% interval:        ±{:.1}% of the frame or ±{:.1}% of its compositing, whichever is more",
-            card.fitted_rows,
-            card.held_out_rows,
-            card.origin,
-            line(&fit.score),
-            line(&fit.unbounded),
-            line(&fit.baseline),
-            card.interval_percent,
-            card.composite_interval_percent,
-        );
+        let _ = writeln!(std::io::stdout(), "{}", lines.join("\n"));
         eprintln!("wrote {}", self.output.display());
         Ok(())
     }

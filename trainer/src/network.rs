@@ -1,16 +1,30 @@
-//! The thesis's final network: 16 inputs, 16 and 8 ReLU neurons, one output.
+//! Dense layers, as numbers and as Burn runs them.
 
 use anyhow::Result;
 use burn::module::{Module, Param};
 use burn::nn::Linear;
 use burn::tensor::{Device, Tensor, TensorData, activation::relu};
-use framecast::internal::features::INPUTS;
 use rand::{Rng, RngExt};
 
-use crate::scaling::{Scaling, matrix};
+/// A matrix with this many columns.
+pub fn matrix(values: &[f32], columns: usize, device: &Device) -> Tensor<2> {
+    let shape = [values.len() / columns, columns];
+    Tensor::from_data(TensorData::new(values.to_vec(), shape), device)
+}
 
-/// The width of the input and of each layer.
-pub const WIDTHS: [usize; 4] = [INPUTS, 16, 8, 1];
+/// A matrix of these rows.
+pub fn table<const N: usize>(rows: &[[f64; N]], device: &Device) -> Tensor<2> {
+    matrix(&Vec::from_iter(rows.as_flattened().iter().map(|value| *value as f32)), N, device)
+}
+
+/// What stands between two layers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activation {
+    /// max(x, 0).
+    Relu,
+    /// The hyperbolic tangent.
+    Tanh,
+}
 
 /// One layer's numbers.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,8 +35,8 @@ pub struct Layer {
     pub biases: Vec<f32>,
 }
 
-/// He's start for ReLU layers, from our own generator, so that a seed fixes it on any back end.
-pub fn random_layers(random: &mut impl Rng) -> Vec<Layer> {
+/// A start for layers of these widths, from our own generator, so that a seed fixes it anywhere.
+pub fn random_layers(widths: &[usize], random: &mut impl Rng) -> Vec<Layer> {
     let layer = |widths: &[usize]| {
         let bound = (3.0 / widths[0] as f32).sqrt();
         Layer {
@@ -32,7 +46,7 @@ pub fn random_layers(random: &mut impl Rng) -> Vec<Layer> {
             biases: vec![0.1; widths[1]],
         }
     };
-    WIDTHS.windows(2).map(layer).collect()
+    widths.windows(2).map(layer).collect()
 }
 
 /// The layers as Burn runs and trains them.
@@ -55,9 +69,13 @@ impl Network {
     }
 
     /// One output for each row of scaled inputs.
-    pub fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
+    pub fn forward(&self, inputs: Tensor<2>, activation: Activation) -> Tensor<2> {
         let through = |values: Tensor<2>, (index, layer): (usize, &Linear)| {
-            layer.forward(if index == 0 { values } else { relu(values) })
+            layer.forward(match activation {
+                _ if index == 0 => values,
+                Activation::Relu => relu(values),
+                Activation::Tanh => values.tanh(),
+            })
         };
         self.layers.iter().enumerate().fold(inputs, through)
     }
@@ -72,24 +90,5 @@ impl Network {
             })
         };
         self.layers.iter().map(numbers).collect()
-    }
-}
-
-/// A trained network with its scaling.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Model {
-    /// What comes before and after the network.
-    pub scaling: Scaling,
-    /// The network.
-    pub layers: Vec<Layer>,
-}
-
-impl Model {
-    /// Burn's frame time, in milliseconds, for each row of raw inputs.
-    pub fn run(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
-        let device = Device::flex();
-        let scaled = self.scaling.apply(rows, &device);
-        let output = Network::new(&self.layers, &device).forward(scaled.inputs);
-        Ok((scaled.offset_ms + scaled.unit_ms * output).try_into_vec_as()?)
     }
 }

@@ -47,7 +47,12 @@ fn fit(runs: &str, flags: &str) -> Result<Vec<u8>, String> {
 
 #[test]
 fn the_model_learns_the_closed_form_between_its_runs() {
-    let predictor = Predictor::from_bytes("m", &fit(&runs(500), "--steps 4000").unwrap()).unwrap();
+    for flags in ["--kind thesis --steps 4000", "--steps 1000"] {
+        learns(&Predictor::from_bytes("m", &fit(&runs(500), flags).unwrap()).unwrap());
+    }
+}
+
+fn learns(predictor: &Predictor) {
     for (side, nodes, max) in [(700, 3, 9.0), (2000, 12, 30.0), (1111, 7, 1500.0)] {
         let [min, mean, top] = [max / 3.0, max * 2.0 / 3.0, max]
             .map(|ms| std::time::Duration::from_secs_f64(ms / 1e3));
@@ -62,9 +67,12 @@ fn the_model_learns_the_closed_form_between_its_runs() {
 
 #[test]
 fn the_seed_fixes_the_file() {
-    let [first, again, other] =
-        [1, 1, 2].map(|seed| fit(&runs(80), &format!("--steps 100 --seed {seed}")).unwrap());
-    assert!(first == again && first != other);
+    for kind in ["general", "thesis"] {
+        let fit =
+            |seed| fit(&runs(80), &format!("--kind {kind} --steps 50 --seed {seed}")).unwrap();
+        let [first, again, other] = [1, 1, 2].map(fit);
+        assert!(first == again && first != other, "{kind}");
+    }
 }
 
 #[test]
@@ -76,7 +84,7 @@ fn runs_that_cannot_give_a_model_give_a_reason_and_no_file() {
         (runs(80).replacen(",10,20,", ",,20,", 1), "no link_gbps"),
         (runs(80).replacen("500,500", "500,nan", 1), "line 2, column \"height\""),
     ] {
-        let message = fit(&runs, "--steps 10").unwrap_err();
+        let message = fit(&runs, "--kind thesis --steps 10").unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use framecast::internal::table::{COLUMNS, Cell, Row};
-use framecast::internal::{Setup, features::BIN_NAMES, frames, lists, time::millis};
-use framecast::{Prediction, Query};
+use framecast::internal::{cost::Case, features::BIN_NAMES, frames, lists, time::millis};
+use framecast::{Prediction, Query, Warning};
 
 use crate::output::{Record, Value, note};
 
@@ -13,6 +13,8 @@ pub struct Answer {
     pub row: Row,
     pub query: Query,
     pub prediction: Prediction,
+    /// Whether a profile stood in for absent render times.
+    pub is_profiled: bool,
 }
 
 /// A cell that passes through. Under a known column, CSV's text is the number or flag that it was read as.
@@ -32,19 +34,39 @@ fn passed(row: &Row, key: &str, cell: &Cell) -> Value {
 impl Answer {
     /// What the flags, the profile or the model gave for cells that the row lacks.
     fn filled(&self) -> Vec<(&'static str, Value)> {
-        let (image, load, setup) = (self.query.image(), self.query.load(), Setup::of(&self.query));
+        let (image, load, case) =
+            (self.query.image(), self.prediction.load(), Case::behind(&self.prediction));
         let whole = |number: u32| Value::Json(number.to_string());
         let mut cells = vec![
             ("width", whole(image.width())),
             ("height", whole(image.height())),
             ("nodes", whole(self.query.nodes())),
         ];
-        cells.extend(setup.scheme.map(|scheme| ("scheme", Value::Text(scheme.to_string()))));
-        let numbers = [("latency_us", setup.latency_us), ("link_gbps", setup.link_gbps)];
+        let flag = |flag: bool| Value::Json(flag.to_string());
+        cells.extend([
+            ("ranks_per_node", whole(case.ranks_per_node)),
+            ("gpus", whole(case.gpus)),
+            ("scheme", Value::Text(case.scheme.to_string())),
+            ("pixel_bytes", whole(case.pixel_bytes)),
+            ("sparse", flag(case.active_fraction.is_some())),
+            ("gather", flag(case.gather)),
+            ("latency_us", Value::number(case.latency_us)),
+            ("link_gbps", Value::number(case.link_gbps)),
+            ("blend_ns", Value::number(case.blend_ns)),
+        ]);
+        cells.extend(case.active_fraction.map(|share| ("active_fraction", Value::number(share))));
         cells.extend(
-            numbers.into_iter().filter_map(|(name, number)| Some((name, Value::number(number?)))),
+            (case.ranks_per_node > 1).then(|| ("memory_gbps", Value::number(case.memory_gbps))),
         );
-        if self.row.text("render_mean_ms").is_none() {
+        if let Some(volume) = self.query.volume() {
+            cells.extend(
+                ["volume_x", "volume_y", "volume_z"].into_iter().zip(volume.size().map(whole)),
+            );
+        }
+        // Times that were worked out or extended must not come back as if they had been measured.
+        let is_measured = self.query.load().is_some()
+            || self.is_profiled && !self.prediction.warnings().contains(&Warning::ExtendedProfile);
+        if is_measured && self.row.text("render_mean_ms").is_none() {
             let times = [
                 ("render_min_ms", load.min()),
                 ("render_mean_ms", load.mean()),
@@ -99,7 +121,7 @@ impl Answer {
 }
 
 /// Three or four digits: no more than a prediction can have.
-fn short(value: f64) -> String {
+pub fn short(value: f64) -> String {
     format!("{value:.*}", if value < 9.995 { 2 } else { usize::from(value < 999.95) })
 }
 
@@ -139,7 +161,9 @@ pub fn print_warnings(answers: &[Answer]) {
         let place = if has_lines { answer.row.line as u32 } else { answer.query.nodes() };
         for warning in answer.prediction.warnings() {
             let kind = match warning {
-                framecast::Warning::OutsideRange { input, .. } => (*input).to_owned(),
+                Warning::OutsideRange { input, .. } | Warning::OutsideCalibration { input, .. } => {
+                    (*input).to_owned()
+                }
                 _ => warning.to_string(),
             };
             match kinds.iter_mut().find(|(other, ..)| *other == kind) {

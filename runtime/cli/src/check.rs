@@ -1,15 +1,17 @@
 //! `framecast check`.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use framecast::internal::{score::Score, time::millis};
+use framecast::internal::{cost::Case, frames, score::Score, table::Run, time::millis};
 use framecast::{Prediction, Query};
 
-use crate::flags::{Flags, open_model};
+use crate::flags::Predicting;
 use crate::output::{self, Format, Value};
+
+/// A part of a frame as predicted and as measured, if it was measured.
+type Part = fn(&Prediction, &Run) -> Option<(f64, f64)>;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -23,27 +25,23 @@ pub struct Check {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    flags: Flags,
+    predicting: Predicting,
 }
 
 impl Check {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let predictor = open_model(self.flags.model.as_deref())?;
-        let defaults = self.flags.defaults(&predictor)?;
-        let (mut queries, mut measured, mut origins) =
-            (Vec::<Query>::new(), Vec::new(), BTreeSet::new());
+        let (flags, predictor) = (&self.predicting.flags, self.predicting.predictor()?);
+        let (defaults, mut runs) = (flags.defaults()?, Vec::new());
         for path in &self.runs {
-            let rows = self.flags.read_table(path, &predictor, &defaults, |row, defaults| {
+            let rows = flags.read_table(path, &defaults, |row, defaults| {
                 let run = row.run(defaults)?;
                 let run = if self.ignore_slowest { run.without_slowest() } else { run };
-                Ok((run.query, (run.frame_ms, run.origin)))
+                Case::of(&predictor, &run.query).map(|_| (run.query.clone(), run))
             })?;
-            for (_, query, (frame_ms, origin)) in rows {
-                queries.push(query);
-                measured.push(frame_ms);
-                origins.insert(origin);
-            }
+            runs.extend(rows.into_iter().map(|(.., run)| run));
         }
+        let queries: Vec<Query> = runs.iter().map(|run| run.query.clone()).collect();
+        let measured: Vec<f64> = runs.iter().map(|run| run.frame_ms).collect();
         let predictions = predictor.predict_batch(&queries)?;
         let score = |time: fn(&Prediction) -> std::time::Duration| {
             Score::new(&predictions.iter().map(time).map(millis).collect::<Vec<_>>(), &measured)
@@ -53,6 +51,23 @@ impl Check {
             Value::number(count as f64 / measured.len() as f64)
         };
         let (model, baseline) = (score(Prediction::mean), score(Prediction::render));
+        // The score of one part of the frame, on the runs that measured it.
+        let part = |pair: Part| {
+            let pairs = predictions.iter().zip(&runs).filter_map(|(p, run)| pair(p, run));
+            let (predicted, measured): (Vec<f64>, Vec<f64>) =
+                pairs.filter(|(_, ms)| *ms > 0.0).unzip();
+            Value::number(
+                (!measured.is_empty()).then(|| Score::new(&predicted, &measured).mape_percent),
+            )
+        };
+        let composite = part(|p, run| {
+            let slowest_ms = run.slowest_ms.filter(|_| Case::behind(p).ranks > 1)?;
+            Some((millis(p.composite()), run.frame_ms - slowest_ms))
+        });
+        let widths: Vec<f64> = predictions
+            .iter()
+            .map(|p| 50.0 * millis(p.high() - p.low()) / millis(p.mean()))
+            .collect();
         let record = [
             ("rows", Value::Json(measured.len().to_string())),
             ("mape_percent", Value::number(model.mape_percent)),
@@ -63,11 +78,14 @@ impl Check {
                 "interval_coverage",
                 share(|p, ms| (millis(p.low())..=millis(p.high())).contains(&ms)),
             ),
+            ("interval_half_width_percent", Value::number(frames::percentile(&widths, 0.5))),
+            ("composite_mape_percent", composite),
+            ("p95_mape_percent", part(|p, run| Some((millis(p.p95()), run.frame_p95_ms?)))),
             ("slowest_render_mape_percent", Value::number(baseline.mape_percent)),
             ("slowest_render_r2", Value::number(baseline.r2)),
             ("compositing_bound_share", share(|p, ms| 2.0 * millis(p.render()) <= ms)),
             ("warned_share", share(|p, _| !p.warnings().is_empty())),
-            ("origin", Value::Text(Vec::from_iter(origins).join("+"))),
+            ("origin", Value::Text(Run::origins(&runs))),
         ];
         output::write_record(
             out,

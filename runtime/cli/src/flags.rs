@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use framecast::internal::table::{Defaults, Row, Table, resembled_column};
-use framecast::internal::{Setup, card::Card, lists};
-use framecast::{Image, Load, Network, PixelFormat, Predictor, Profile, Query, Scheme};
+use framecast::internal::{Setup, lists, setup::check_rate};
+use framecast::{
+    Cluster, Image, Load, Network, PixelFormat, Predictor, Profile, Query, Scheme, Volume,
+};
 
 use crate::output::note;
 
@@ -25,10 +27,11 @@ pub const ONE_LOAD_ONE_COUNT: Usage = Usage(
 pub fn open_model(model: Option<&Path>) -> Result<Predictor> {
     Ok(match model {
         None => Predictor::embedded()?,
+        Some(name) if name == Path::new("general") => Predictor::embedded()?,
         Some(name) if name == Path::new("thesis") => Predictor::thesis()?,
         Some(name) if name.extension().is_none() && !name.exists() => {
             anyhow::bail!(
-                "there is no model {name:?}; give thesis, or an ONNX file from `framecast-train fit`"
+                "there is no model {name:?}; give general, thesis, or an ONNX file from `framecast-train fit`"
             )
         }
         Some(path) => Predictor::open(path)?,
@@ -49,23 +52,26 @@ pub struct Flags {
     /// Render times from `framecast-render profile`
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,
-    /// thesis, or an ONNX file from `framecast-train fit` [default: thesis]
+    /// The volume's size, from which a calibrated cluster works out render times
+    #[arg(long, value_name = "XxYxZ")]
+    pub volume: Option<Volume>,
+    /// general, thesis, or an ONNX file from `framecast-train fit` [default: general]
     #[arg(long)]
     pub model: Option<PathBuf>,
     #[command(flatten)]
-    cluster: ClusterFlags,
+    settings: Settings,
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The cluster (the model's own by default; any other is refused)")]
-struct ClusterFlags {
-    /// A latency and a rate, as in 25us,16Gb/s
+#[command(next_help_heading = "Settings (a cell wins over these, and these over a cluster file)")]
+struct Settings {
+    /// 1gbe, 10gbe, 25gbe, 100gbe, ddr, qdr, fdr, edr, hdr, ndr, or as in 25us,16Gb/s [default: edr]
     #[arg(long)]
     network: Option<Network>,
-    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
+    /// naive, direct-send, binary-swap, 2-3-swap or radix-k [default: 2-3-swap]
     #[arg(long)]
     scheme: Option<Scheme>,
-    /// rgba8, rgba16f or rgba32f
+    /// rgba8, rgba16f or rgba32f [default: rgba16f]
     #[arg(long, value_name = "FORMAT")]
     pixel: Option<PixelFormat>,
     /// Empty pixels are neither sent nor blended
@@ -80,22 +86,48 @@ struct ClusterFlags {
     /// GPUs of each rank
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=65_536))]
     gpus: Option<u32>,
+    /// The rate between two ranks of one node, as `framecast-render doctor` measures it [default: 40]
+    #[arg(long, value_name = "RATE", value_parser = memory_rate)]
+    memory_gbps: Option<f64>,
+}
+
+fn memory_rate(text: &str) -> Result<f64> {
+    Ok(check_rate("memory_gbps", text.parse()?)?)
+}
+
+/// The flags of a command that predicts.
+#[derive(clap::Args)]
+pub struct Predicting {
+    /// A cluster file from `framecast calibrate`
+    #[arg(long, value_name = "FILE")]
+    pub cluster: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+impl Predicting {
+    /// The model, with the cluster file if there is one.
+    pub fn predictor(&self) -> Result<Predictor> {
+        let predictor = open_model(self.flags.model.as_deref())?;
+        Ok(match &self.cluster {
+            Some(path) => predictor.with_cluster(Cluster::open(path)?),
+            None => predictor,
+        })
+    }
 }
 
 impl Flags {
     /// What the flags and the profile give to a row. It has the node count if there is just one.
-    pub fn defaults(&self, predictor: &Predictor) -> Result<Defaults> {
-        let cluster = &self.cluster;
-        let known = Card::of(predictor).cluster;
-        // What no flag states is the model's own, and the output says so.
+    pub fn defaults(&self) -> Result<Defaults> {
+        let cluster = &self.settings;
         let setup = Setup {
-            scheme: cluster.scheme.or(Some(known.scheme)),
+            scheme: cluster.scheme,
             pixel_bytes: cluster.pixel.map(PixelFormat::bytes),
             sparse: cluster.sparse.then_some(true),
             gather: cluster.no_gather.then_some(false),
             ranks_per_node: cluster.ranks_per_node,
-            gpus: cluster.gpus.or(Some(known.gpus)),
-            link_gbps: Some(known.link_gbps),
+            gpus: cluster.gpus,
+            memory_gbps: cluster.memory_gbps,
             ..Setup::default()
         };
         let profile = self.profile.as_ref().map(Profile::open).transpose()?;
@@ -104,15 +136,15 @@ impl Flags {
             nodes: self.nodes.as_ref().filter(|counts| counts.len() == 1).map(|counts| counts[0]),
             load: self.render_ms.clone(),
             setup: cluster.network.map_or(setup, |network| setup.with_network(network)),
+            volume: self.volume,
             profile,
         })
     }
 
-    /// Reads every row of a table with `read`, whose query the model must be able to answer.
+    /// Reads every row of a table with `read`.
     pub fn read_table<T>(
         &self,
         path: &Path,
-        predictor: &Predictor,
         defaults: &Defaults,
         read: impl Fn(&Row, &Defaults) -> framecast::Result<(Query, T)>,
     ) -> Result<Vec<(Row, Query, T)>> {
@@ -121,7 +153,7 @@ impl Flags {
                 Usage("with a table, --nodes fills absent cells, so it takes one count").into()
             );
         }
-        let (table, cluster) = (Table::open(path)?, Card::of(predictor).cluster);
+        let table = Table::open(path)?;
         let (mut seen, mut counts_of_flag) = (HashSet::new(), HashSet::new());
         let rows = table.read(|row| {
             for column in row.columns.iter() {
@@ -137,7 +169,6 @@ impl Flags {
                 }
             }
             let (query, rest) = read(&row, defaults)?;
-            cluster.admit_query(&query)?;
             if self.render_ms.is_some() && row.load()?.is_none() {
                 counts_of_flag.insert(query.nodes());
             }

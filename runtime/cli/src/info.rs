@@ -11,7 +11,7 @@ use crate::output::{self, Format, Value};
 
 #[derive(clap::Args)]
 pub struct Info {
-    /// thesis, or an ONNX file from `framecast-train fit` [default: thesis]
+    /// general, thesis, or an ONNX file from `framecast-train fit` [default: general]
     model: Option<PathBuf>,
     /// The same, as the other commands take it
     #[arg(long = "model", value_name = "MODEL", conflicts_with = "model")]

@@ -1,6 +1,8 @@
 //! `framecast`: predicts a cluster's frame time.
 
 mod answer;
+mod assumptions;
+mod calibrate;
 mod check;
 mod flags;
 mod info;
@@ -19,9 +21,15 @@ enum Command {
     /// Predict frame times from flags, a profile or a table of queries
     #[command(after_help = "Examples:
   framecast predict --image 3840x2160 --nodes 16 --render-ms 20:35:60
-  framecast predict --profile head.json --nodes 1..32
+  framecast predict --profile head.json --nodes 1..64 --network 10gbe
+  framecast predict --cluster cluster.json --image 4096x4096 --volume 2048x2048x2048 --nodes 8,16,32
   framecast predict queries.csv --format csv")]
     Predict(predict::Predict),
+    /// Fit a cluster's constants to four or more of its own runs
+    #[command(
+        after_help = "Example:\n  framecast calibrate runs.csv --network fdr -o cluster.json"
+    )]
+    Calibrate(calibrate::Calibrate),
     /// Score a model against measured runs
     #[command(after_help = "Example:\n  framecast check runs/runs.csv --model site.onnx")]
     Check(check::Check),
@@ -34,6 +42,7 @@ fn main() -> ExitCode {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let done = match Command::parse() {
         Command::Predict(predict) => predict.run(&mut out),
+        Command::Calibrate(calibrate) => calibrate.run(&mut out),
         Command::Check(check) => check.run(&mut out),
         Command::Info(info) => info.run(&mut out),
     };

@@ -1,7 +1,7 @@
 //! What the `thesis` network is given. The trainer and the predictor both call this.
 
 use super::histogram::BINS;
-use crate::Query;
+use crate::{Load, Query};
 
 /// The number of inputs.
 pub const INPUTS: usize = 6 + BINS;
@@ -39,9 +39,9 @@ pub fn unit(name: &str) -> &'static str {
     }
 }
 
-/// The raw inputs for `query`, in the order of [`NAMES`].
-pub fn inputs(query: &Query) -> [f64; INPUTS] {
-    let load = &query.load.histogram;
+/// The raw inputs for `query` with `load`, in the order of [`NAMES`].
+pub fn inputs(query: &Query, load: &Load) -> [f64; INPUTS] {
+    let load = &load.histogram;
     let sizes = [query.image.width(), query.image.height(), query.nodes].map(f64::from);
     let mut inputs = [0.0; INPUTS];
     inputs[..3].copy_from_slice(&sizes);

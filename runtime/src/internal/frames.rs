@@ -37,6 +37,11 @@ pub fn load(render_ms: &[Vec<f64>]) -> Result<Load> {
     })
 }
 
+/// The load whose ranks draw their times from `histogram`.
+pub fn drawn_from(histogram: Histogram) -> Load {
+    Load::from_histogram(histogram)
+}
+
 /// The histogram inside `load`.
 pub fn histogram(load: &Load) -> &Histogram {
     &load.histogram

@@ -41,8 +41,8 @@ fn check_times(min: f64, mean: f64, max: f64) -> Result<()> {
         let cause = format!("the shortest time, {min} ms, is above the longest, {max} ms");
         return Err(Error::invalid("render_min_ms", cause));
     }
-    let cause = if mean == 0.0 {
-        "the mean render time must be above 0".to_owned()
+    let cause = if mean == 0.0 && max > 0.0 {
+        "the mean render time must be above 0, unless all times are 0".to_owned()
     } else if !(min..=max).contains(&mean) {
         format!("the mean, {mean} ms, is not between the shortest, {min}, and the longest, {max}")
     } else {

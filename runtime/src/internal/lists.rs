@@ -1,6 +1,6 @@
 //! Lists of numbers as command lines and sweep files write them.
 
-use crate::query::check_count;
+use super::setup::check_count;
 use crate::{Error, Result};
 
 /// Reads `16`, `1..64` (which includes 64), `4,8,16` or a mix, in that order and without repeats.

@@ -1,5 +1,7 @@
 //! What framecast's own crates share. It is no part of the public API, and changes without notice.
 
+#[cfg(all(feature = "onnx", feature = "files"))]
+pub mod calibration;
 #[cfg(feature = "onnx")]
 pub mod card;
 pub mod cost;
@@ -8,12 +10,18 @@ pub mod features;
 pub mod frames;
 pub mod histogram;
 pub mod lists;
+pub mod local;
+pub mod measured;
+pub mod nnls;
 pub mod orbit;
 pub mod partition;
 #[cfg(feature = "files")]
 pub mod profile_file;
+pub mod ratios;
 pub mod schedule;
 pub mod score;
+pub mod settled;
+pub mod setup;
 #[cfg(feature = "files")]
 pub mod table;
 pub mod time;
@@ -22,4 +30,4 @@ pub mod versioned;
 
 #[cfg(feature = "onnx")]
 pub use crate::engine::Engine;
-pub use crate::query::{Setup, Source};
+pub use setup::Setup;

@@ -66,8 +66,15 @@ impl Camera {
         2.0 * HALF_ANGLE_DEGREES.to_radians().tan() / f64::from(image.width().min(image.height()))
     }
 
-    /// A rectangle that holds every pixel whose ray meets the box from `low` to `high`.
-    pub fn footprint(&self, low: Vector, high: Vector, image: Image) -> Footprint {
+    /// The rays' length in a unit of space at `point`, for pixels of size 1.
+    pub fn ray_density(&self, point: Vector) -> f64 {
+        let offset: Vector = std::array::from_fn(|axis| point[axis] - self.eye[axis]);
+        let depth = dot(offset, self.forward);
+        if depth > 0.0 { dot(offset, offset).sqrt() / depth.powi(3) } else { 0.0 }
+    }
+
+    /// The least and greatest column, and row, at which the box from `low` to `high` can show.
+    pub fn bounds(&self, low: Vector, high: Vector, image: Image) -> [[f64; 2]; 2] {
         let sides = [image.width(), image.height()].map(f64::from);
         let (mut least, mut most) = ([f64::INFINITY; 2], [f64::NEG_INFINITY; 2]);
         let mut behind = 0;
@@ -84,15 +91,18 @@ impl Camera {
                 most[axis] = most[axis].max(pixel);
             }
         }
-        let [x, y] = [0, 1].map(|axis| {
-            let inside = |pixel: f64| pixel.clamp(0.0, sides[axis]) as u32;
-            match behind {
-                0 => inside(least[axis].floor())..inside(most[axis].ceil()),
-                8 => 0..0,
-                // A box that passes the eye can reach any edge of the image.
-                _ => 0..inside(f64::INFINITY),
-            }
-        });
+        [0, 1].map(|axis| match behind {
+            0 => [least[axis], most[axis]].map(|pixel| pixel.clamp(0.0, sides[axis])),
+            8 => [0.0; 2],
+            // A box that passes the eye can reach any edge of the image.
+            _ => [0.0, sides[axis]],
+        })
+    }
+
+    /// A rectangle that holds every pixel whose ray meets the box from `low` to `high`.
+    pub fn footprint(&self, low: Vector, high: Vector, image: Image) -> Footprint {
+        let whole = |[least, most]: [f64; 2]| least.floor() as u32..most.ceil() as u32;
+        let [x, y] = self.bounds(low, high, image).map(whole);
         if x.is_empty() || y.is_empty() {
             return Footprint::default();
         }

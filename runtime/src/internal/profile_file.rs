@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::versioned::Format;
-use crate::{Image, Result};
+use super::{Setup, versioned::Format};
+use crate::{Image, Result, Volume};
 
 const FORMAT: Format =
     Format { name: "framecast-profile", version: 1, writer: "framecast-render profile" };
@@ -84,6 +84,22 @@ impl ProfileFile {
         Image::new(self.subject.width, self.subject.height)
     }
 
+    /// The size of the volume.
+    pub fn volume(&self) -> Result<Volume> {
+        let [x, y, z] = self.subject.volume_size;
+        Volume::new(x, y, z)?.with_voxel_bytes(self.subject.voxel_bytes)
+    }
+
+    /// The settings that it gives to a query that lacks them.
+    pub fn setup(&self) -> Setup {
+        Setup {
+            pixel_bytes: Some(self.subject.pixel_bytes),
+            active_fraction: Some(self.active_fraction),
+            blend_ns: Some(self.blend_ns),
+            ..Setup::default()
+        }
+    }
+
     /// The numbers of bricks that have times.
     pub fn counts(&self) -> Vec<u32> {
         let timed = self.splits.iter().filter(|s| !s.render_ms.is_empty());
@@ -107,7 +123,11 @@ impl ProfileFile {
     }
 
     fn check(&self) -> Result<(), String> {
-        self.image().map_err(|error| error.to_string())?;
+        self.image().and(self.volume()).and(self.setup().check()).map_err(|e| e.to_string())?;
+        let Subject { zoom, step, spacing: [x, y, z], .. } = self.subject;
+        if ![zoom, step, x, y, z].iter().all(|length| (1e-30..=1e30).contains(length)) {
+            return Err("its zoom, step and spacing must be above 0".to_owned());
+        }
         let mut seen = std::collections::HashSet::new();
         for Split { bricks, render_ms } in &self.splits {
             let frames = self.subject.frames as usize;

@@ -1,4 +1,4 @@
-use super::{Part, Step, Transfer, direct_send};
+use super::{Part, Stage, Step, Transfer, direct_send};
 
 /// Neighbours among the ranks that hold the same part swap halves of it.
 ///
@@ -26,4 +26,18 @@ pub(super) fn steps(position: u32, ranks: u32) -> Vec<Step> {
         steps.push(step);
     }
     steps
+}
+
+pub(super) fn stages(ranks: u32) -> Vec<Stage> {
+    let stage = |round: u32| {
+        let (even, size) = (Stage::even(1 << round, 2), ranks >> round);
+        let mean = f64::from(size.div_ceil(2)) / f64::from(ranks);
+        match size % 2 {
+            0 => Stage { mean, ..even },
+            _ => {
+                Stage { mean, senders: 2, sent: 2.0 * even.sent, received: 2.0 * even.sent, ..even }
+            }
+        }
+    };
+    (0..ranks.ilog2()).map(stage).collect()
 }

@@ -9,9 +9,11 @@ mod direct_send;
 mod naive;
 mod part;
 mod radix_k;
+mod stage;
 mod two_three_swap;
 
 pub use part::Part;
+pub use stage::Stage;
 
 use crate::Scheme;
 
@@ -65,6 +67,18 @@ impl Schedule {
             Scheme::BinarySwap => binary_swap::steps(position, self.ranks),
             Scheme::TwoThreeSwap => two_three_swap::steps(position, self.ranks),
             Scheme::RadixK => radix_k::steps(position, self.ranks),
+        }
+    }
+
+    /// What all ranks' steps come to, step by step.
+    pub fn stages(&self) -> Vec<Stage> {
+        match self.scheme {
+            _ if self.ranks == 1 => Vec::new(),
+            Scheme::Naive => vec![naive::stage(self.ranks)],
+            Scheme::DirectSend => vec![Stage::even(1, self.ranks)],
+            Scheme::BinarySwap => binary_swap::stages(self.ranks),
+            Scheme::TwoThreeSwap => two_three_swap::stages(self.ranks),
+            Scheme::RadixK => radix_k::stages(self.ranks),
         }
     }
 

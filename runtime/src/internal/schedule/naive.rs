@@ -1,4 +1,4 @@
-use super::{Part, Step, Transfer};
+use super::{Part, Stage, Step, Transfer};
 
 /// Every rank sends its whole image to the root.
 pub(super) fn step(position: u32, ranks: u32, root: u32) -> Step {
@@ -12,4 +12,8 @@ pub(super) fn step(position: u32, ranks: u32, root: u32) -> Step {
     } else {
         Step { sends: vec![whole(root)], receives: Vec::new(), keeps: Part::NONE }
     }
+}
+
+pub(super) fn stage(ranks: u32) -> Stage {
+    Stage { sent: 1.0, received: f64::from(ranks - 1), keeps: 1.0, ..Stage::even(1, ranks) }
 }

@@ -1,4 +1,4 @@
-use super::{Part, Step, Transfer};
+use super::{Part, Stage, Step, Transfer};
 
 /// Neighbouring positions that have merged. The one in slot j of n owns piece j of n.
 #[derive(Clone, Copy, PartialEq)]
@@ -7,12 +7,15 @@ struct Group {
     size: u32,
 }
 
+/// Halving 2ᵏ − 1 would leave one half a level deeper than the other, so it splits in three.
+fn ways(size: u32) -> u32 {
+    if (size + 1).is_power_of_two() { 3 } else { 2 }
+}
+
 impl Group {
     /// The groups that merge into this one, in the order in which they take its slots in turn.
-    ///
-    /// Halving 2ᵏ − 1 would leave one half a level deeper than the other, so it splits in three.
     fn children(self) -> Vec<Self> {
-        let ways = if (self.size + 1).is_power_of_two() { 3 } else { 2 };
+        let ways = ways(self.size);
         let small = self.size / ways;
         let mut children: Vec<Self> = (0..ways)
             .map(|child| Self {
@@ -75,4 +78,41 @@ pub(super) fn steps(position: u32, ranks: u32) -> Vec<Step> {
     let all = Group { first: 0, size: ranks };
     all.merge(position, &mut steps);
     steps
+}
+
+pub(super) fn stages(ranks: u32) -> Vec<Stage> {
+    // The sizes of the groups at one depth of the tree, and how many have each. There are few.
+    let (mut groups, mut stages) = (vec![(ranks, 1)], Vec::new());
+    while groups.iter().any(|(size, _)| *size > 1) {
+        let mut below: Vec<(u32, u32)> = Vec::new();
+        let mut stage = Stage {
+            layer: 0,
+            merged: 0,
+            senders: 0,
+            sent: 0.0,
+            received: 0.0,
+            mean: 0.0,
+            keeps: 0.0,
+        };
+        for (size, count) in groups {
+            let ways = ways(size);
+            let (small, spare, share) = (size / ways, size % ways, 1.0 / f64::from(size));
+            // A rank's new piece lies within its old one, and within one or two of any other child.
+            stage.senders = stage.senders.max((ways - 1) * if spare == 0 { 1 } else { 2 });
+            stage.sent = stage.sent.max(1.0 / f64::from(small) - share);
+            stage.received = stage.received.max(f64::from(ways - 1) * share);
+            stage.mean += f64::from((ways - 1) * count) / f64::from(ranks);
+            (stage.layer, stage.merged) = (stage.layer.max(small + spare), stage.merged.max(size));
+            for (child, more) in [(small, (ways - 1) * count), (small + spare, count)] {
+                match below.iter_mut().find(|(size, _)| *size == child) {
+                    Some((_, count)) => *count += more,
+                    None => below.push((child, more)),
+                }
+            }
+        }
+        stages.push(Stage { keeps: 1.0 / f64::from(stage.merged), ..stage });
+        groups = below;
+    }
+    stages.reverse();
+    stages
 }

@@ -3,9 +3,10 @@
 use super::Row;
 use crate::internal::features::BIN_NAMES;
 use crate::internal::histogram::{BINS, Histogram};
-use crate::internal::{Setup, Source, time::duration};
-use crate::query::check_count;
-use crate::{Error, Image, Load, Network, PixelFormat, Profile, Query, Result};
+use crate::internal::setup::{Setup, check_count, renderer_name};
+use crate::internal::time::duration;
+use crate::query::Times;
+use crate::{Error, Image, Load, Profile, Query, Result, Volume};
 
 /// What stands in for an absent cell: the flags, and then the profile.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Defaults {
     pub nodes: Option<u32>,
     /// The render times.
     pub load: Option<Load>,
+    /// The volume.
+    pub volume: Option<Volume>,
     /// All other settings.
     pub setup: Setup,
     /// Render times for each node count, and the image that they are for.
@@ -29,6 +32,10 @@ pub struct Run {
     pub query: Query,
     /// The mean frame time.
     pub frame_ms: f64,
+    /// Its 95th percentile, if that was measured.
+    pub frame_p95_ms: Option<f64>,
+    /// The mean of the slowest rank's render time, if that was measured.
+    pub slowest_ms: Option<f64>,
     /// `cluster`, `testbed` or `simulated`.
     pub origin: &'static str,
 }
@@ -51,28 +58,47 @@ impl Row {
         let nodes = self.whole("nodes")?.or(defaults.nodes);
         let nodes = check_count("nodes", nodes.ok_or_else(|| missing("nodes", "--nodes"))?)?;
         let mut setup = self.setup()?.or(defaults.setup);
-        if let Some(ranks) = self.whole("ranks")? {
+        let ranks = self.whole("ranks")?.map(|ranks| check_count("ranks", ranks)).transpose()?;
+        if let Some(ranks) = ranks {
             let per_node = *setup.ranks_per_node.get_or_insert(ranks.div_ceil(nodes).max(1));
             if ranks.div_ceil(per_node.max(1)) != nodes {
                 let cause = format!("{ranks} ranks, {per_node} a node, are not {nodes} nodes");
                 return Err(Error::invalid("ranks", cause));
             }
         }
-        let mut source = Source::default();
-        let mut load = match (self.load()?.or_else(|| defaults.load.clone()), profile) {
-            (Some(load), _) => load,
-            (None, Some(profile)) => {
-                source = profile.source();
-                profiled_load(profile, image, nodes, &mut setup)?
+        let volume = self.volume(defaults.volume)?;
+        let slowest = self.number("render_slowest_ms")?.map(duration);
+        // The slowest rank's time is all that a frame needs, so it can stand for a load.
+        let alone = slowest.map(Load::constant).transpose()?;
+        let load = self.load()?.or_else(|| defaults.load.clone()).or(alone);
+        let times = match (load, slowest, profile) {
+            (Some(load), Some(slowest), _) => Times::Stated(load.with_slowest(slowest)?),
+            (Some(load), None, _) => Times::Stated(load),
+            (None, _, Some(profile)) => Times::Profiled(profile.measured.clone()),
+            (None, _, None) if volume.is_some() => Times::Modelled,
+            (None, _, None) => {
+                return Err(missing(
+                    "render_mean_ms",
+                    "--render-ms, --profile, or --volume and --cluster",
+                ));
             }
-            (None, None) => return Err(missing("render_mean_ms", "--render-ms or --profile")),
         };
-        if let Some(slowest) = self.number("render_slowest_ms")? {
-            load = load.with_slowest(duration(slowest))?;
+        let renderer = self.text("renderer").map(renderer_name);
+        let query = Query { image, nodes, ranks, times, volume, setup, renderer };
+        query.check_ranks(&setup).map(|()| query)
+    }
+
+    fn volume(&self, default: Option<Volume>) -> Result<Option<Volume>> {
+        const SIDES: [&str; 3] = ["volume_x", "volume_y", "volume_z"];
+        if default.is_none() && SIDES.iter().all(|column| self.text(column).is_none()) {
+            return Ok(None);
         }
-        let query = Query::new(image, nodes, load)?;
-        source.renderer = self.text("renderer").map(Source::name).or(source.renderer);
-        Ok(Query { setup, source, ..query })
+        let side = |axis: usize| {
+            let side = self.whole(SIDES[axis])?.or(default.map(|volume| volume.size()[axis]));
+            side.ok_or_else(|| missing(SIDES[axis], "--volume"))
+        };
+        let bytes = self.whole("voxel_bytes")?.or(default.map(Volume::voxel_bytes));
+        Volume::new(side(0)?, side(1)?, side(2)?)?.with_voxel_bytes(bytes.unwrap_or(1)).map(Some)
     }
 
     /// The run that this row states.
@@ -88,32 +114,26 @@ impl Row {
             let cause = format!("{stated:?} is not cluster, testbed or simulated");
             return Err(Error::invalid("origin", cause));
         };
-        Ok(Run { query, frame_ms, origin })
+        let (frame_p95_ms, slowest_ms) =
+            (self.number("frame_p95_ms")?, self.number("render_slowest_ms")?);
+        Ok(Run { query, frame_ms, frame_p95_ms, slowest_ms, origin })
     }
 
     fn setup(&self) -> Result<Setup> {
-        let count = |column: &'static str| {
-            let count = self.whole(column)?;
-            count.map(|count| check_count(column, count)).transpose()
-        };
         let setup = Setup {
             scheme: self.parsed("scheme")?,
             pixel_bytes: self.whole("pixel_bytes")?,
             sparse: self.flag("sparse")?,
+            active_fraction: self.number("active_fraction")?,
             gather: self.flag("gather")?,
-            ranks_per_node: count("ranks_per_node")?,
-            gpus: count("gpus")?,
+            ranks_per_node: self.whole("ranks_per_node")?,
+            gpus: self.whole("gpus")?,
             latency_us: self.number("latency_us")?,
             link_gbps: self.number("link_gbps")?,
+            memory_gbps: self.number("memory_gbps")?,
             blend_ns: self.number("blend_ns")?,
         };
-        Network::from_micros(setup.latency_us.unwrap_or(0.0), setup.link_gbps.unwrap_or(1.0))?;
-        let known = PixelFormat::ALL.map(PixelFormat::bytes);
-        if let Some(bytes) = setup.pixel_bytes.filter(|bytes| !known.contains(bytes)) {
-            let cause = format!("a pixel has 4, 8 or 16 bytes, not {bytes}");
-            return Err(Error::invalid("pixel_bytes", cause));
-        }
-        Ok(setup)
+        setup.check().map(|()| setup)
     }
 
     fn bins(&self) -> Result<Option<[f64; BINS]>> {
@@ -150,24 +170,24 @@ impl Row {
     }
 }
 
-fn profiled_load(profile: &Profile, image: Image, nodes: u32, setup: &mut Setup) -> Result<Load> {
-    let profiled = profile.image();
-    if image != profiled {
-        let same_width = image.width() == profiled.width();
-        let cause = format!("the profile's times are for {profiled}; profile again at {image}");
-        return Err(Error::invalid(if same_width { "height" } else { "width" }, cause));
-    }
-    // Its times include reading these pixels back.
-    setup.pixel_bytes.get_or_insert(profile.file.subject.pixel_bytes);
-    let devices = [setup.ranks_per_node, setup.gpus].into_iter().flatten();
-    profile.load(devices.fold(nodes, u32::saturating_mul))
-}
-
 impl Run {
     /// The same run as a user would ask about it, without the slowest rank's measured time.
     #[must_use]
     pub fn without_slowest(mut self) -> Self {
-        self.query.load = Load::from_histogram(self.query.load.histogram);
+        if let Times::Stated(load) = &mut self.query.times {
+            *load = Load::from_histogram(load.histogram.clone());
+        }
         self
+    }
+
+    /// Where `runs` were measured, joined by `+`.
+    pub fn origins(runs: &[Self]) -> String {
+        let origins = std::collections::BTreeSet::from_iter(runs.iter().map(|run| run.origin));
+        Vec::from_iter(origins).join("+")
+    }
+
+    /// The name of the renderer, without its version, if the run gives it.
+    pub fn renderer(&self) -> Option<&str> {
+        self.query.renderer()
     }
 }

@@ -1,27 +1,38 @@
-//! RMSProp on the squared error, with L2.
+//! Training on the squared error.
 
 use anyhow::{Result, ensure};
-use burn::optim::{GradientsParams, RmsPropConfig, decay::WeightDecayConfig};
 use burn::tensor::Device;
 use framecast::internal::features::INPUTS;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use rand::{Rng, seq::SliceRandom};
 
-use crate::network::{Layer, Model, Network, random_layers};
-use crate::scaling::{Scaling, matrix};
+use super::scaling::Scaling;
+use crate::descent::Settings;
+use crate::network::{Activation, Layer, Network, matrix, random_layers};
 
+/// The width of the input and of each layer.
+const WIDTHS: [usize; 4] = [INPUTS, 16, 8, 1];
 const BATCH: usize = 128;
-const LEARNING_RATE: f64 = 1e-3;
 /// The thesis too keeps the best of three, since so small a network can start badly.
 pub const STARTS: u32 = 3;
 
-/// How to train.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Steps of each start.
-    pub steps: u32,
-    /// The weight of the L2 penalty.
-    pub l2: f32,
+/// A trained network with its scaling.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// What comes before and after the network.
+    pub scaling: Scaling,
+    /// The network.
+    pub layers: Vec<Layer>,
+}
+
+impl Model {
+    /// Burn's frame time, in milliseconds, for each row of raw inputs.
+    pub fn run(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
+        let device = Device::flex();
+        let scaled = self.scaling.apply(rows, &device);
+        let output = Network::new(&self.layers, &device).forward(scaled.inputs, Activation::Relu);
+        Ok((scaled.offset_ms + scaled.unit_ms * output).try_into_vec_as()?)
+    }
 }
 
 /// Scaled rows with their targets.
@@ -34,7 +45,7 @@ impl Examples {
     fn loss(&self, network: &Network, rows: &[usize], device: &Device) -> burn::tensor::Tensor<1> {
         let inputs: Vec<f32> = rows.iter().flat_map(|row| self.inputs[*row]).collect();
         let targets: Vec<f32> = rows.iter().map(|row| self.targets[*row]).collect();
-        let outputs = network.forward(matrix(&inputs, INPUTS, device));
+        let outputs = network.forward(matrix(&inputs, INPUTS, device), Activation::Relu);
         (outputs - matrix(&targets, 1, device)).square().mean()
     }
 
@@ -46,28 +57,17 @@ impl Examples {
         bar: &ProgressBar,
     ) -> Result<(Vec<Layer>, f32)> {
         let device = Device::flex().autodiff();
-        let mut network = Network::new(&random_layers(random), &device);
-        let mut optimiser = RmsPropConfig::new()
-            .with_momentum(0.9)
-            .with_epsilon(1e-7)
-            .with_weight_decay(Some(WeightDecayConfig::new(settings.l2)))
-            .init();
+        let network = Network::new(&random_layers(&WIDTHS, random), &device);
         let mut order: Vec<usize> = (0..self.targets.len()).collect();
         let batches = (order.len() / BATCH).max(1);
-        for step in 0..settings.steps {
+        let network = settings.descend(network, bar, |network, step| {
             let batch = step as usize % batches;
             if batch == 0 {
                 order.shuffle(random);
             }
             let rows = &order[batch * order.len() / batches..(batch + 1) * order.len() / batches];
-            let gradients = self.loss(&network, rows, &device).backward();
-            let gradients = GradientsParams::from_grads(gradients, &network);
-            // Half a cosine, down to zero: RMSProp's steps do not shrink by themselves.
-            let done = f64::from(step) / f64::from(settings.steps);
-            let rate = LEARNING_RATE * (1.0 + (std::f64::consts::PI * done).cos()) / 2.0;
-            network = optimiser.step(rate, network, gradients);
-            bar.inc(1);
-        }
+            self.loss(network, rows, &device)
+        });
         Ok((network.layers()?, self.loss(&network, &order, &device).into_scalar()))
     }
 }
@@ -88,8 +88,7 @@ pub fn train(
         inputs: scaled.inputs.try_into_vec_as()?.as_chunks().0.to_vec(),
         targets: targets.try_into_vec_as()?,
     };
-    let style = ProgressStyle::with_template("training {bar:30} {percent}%, about {eta} left")?;
-    let bar = ProgressBar::new(u64::from(STARTS) * u64::from(settings.steps)).with_style(style);
+    let bar = settings.progress(STARTS)?;
     let mut best = (Vec::new(), f32::INFINITY);
     for _ in 0..STARTS {
         let (layers, loss) = examples.descend(settings, random, &bar)?;

@@ -1,43 +1,17 @@
-//! The program as its users run it, with the embedded model.
+//! `predict`, `check` and `info`, with the embedded models.
 
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
+use crate::launch::{FIXTURES, json, number, run, start};
+
 const HEADER: &str = "width,height,nodes,render_min_ms,render_mean_ms,render_max_ms";
 const FLAGS: &str = "predict --image 3840x2160 --nodes 16 --render-ms 20:35:60";
 
-fn start(arguments: &str) -> std::process::Child {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_framecast"));
-    command.args(arguments.split_whitespace()).current_dir(FIXTURES);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-/// The exit code, stdout and stderr.
-fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String, String) {
-    let mut child = start(arguments);
-    // A refusal may come before the input is read.
-    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-    let output = child.wait_with_output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, err)
-}
-
-fn json(arguments: &str, input: impl AsRef<[u8]>) -> Vec<Value> {
-    let (code, out, err) = run(&format!("{arguments} --format json"), input);
-    assert_eq!(code, 0, "{err}");
-    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-fn number(row: &Value, key: &str) -> f64 {
-    row[key].as_f64().unwrap_or_else(|| panic!("no {key} in {row}"))
-}
-
 #[test]
 fn a_prediction_has_the_contracts_keys_and_they_add_up() {
-    let row = &json(FLAGS, "")[0];
+    let row = &json(&format!("{FLAGS} --network ddr"), "")[0];
     let [mean, render, composite, p95, low, high] =
         ["predicted", "render", "composite", "p95", "low", "high"]
             .map(|name| number(row, &format!("{name}_ms")));
@@ -45,7 +19,7 @@ fn a_prediction_has_the_contracts_keys_and_they_add_up() {
     assert!((35.0..60.0).contains(&render));
     // The image is 33 ms on the link. All but a sixteenth crosses rank 0's twice: in the swap and in the gather.
     assert!((composite / (2.0 * 33.18 * 15.0 / 16.0) - 1.0).abs() < 0.12, "{composite}");
-    assert_eq!([&row["bottleneck"], &row["basis"]], ["link", "trained"]);
+    assert_eq!([&row["bottleneck"], &row["basis"]], ["link", "nominal"]);
     assert_eq!(row["warnings"], serde_json::json!([]));
 }
 
@@ -62,7 +36,7 @@ fn every_way_to_ask_gives_the_same_answer() {
         ("predict -", "\u{FEFF}Our plans\r\n\r\nWidth; Height;NODES;Render min (ms);render mean ms;renderMaxMs\r\n;;;;;\r\n3840;2160;16;20,0;35;60\r\n".into()),
         ("predict -", r#"{"nodes":16,"width":3840,"height":"2160","render_min_ms":20,"render_mean_ms":3.5e1,"render_max_ms":60,"gpus":null}"#.into()),
         ("predict - --image 3840x2160 --render-ms 20:35:60", "nodes\n16".into()),
-        ("predict - --image 8x8 --nodes 2 --render-ms 1 --network 25us,16Gb/s", csv.into()),
+        ("predict - --image 8x8 --nodes 2 --render-ms 1 --network EDR", csv.into()),
     ];
     for (arguments, input) in ways {
         assert_eq!(number(&json(arguments, input)[0], "predicted_ms"), expected, "{arguments}");
@@ -106,8 +80,8 @@ fn a_wide_range_of_render_times_does_not_leak_into_the_compositing() {
         "{HEADER},render_slowest_ms,{bins}\n1920,1080,8,10,22,900,35,575,0,0,0,0,0,0,0,0,1"
     );
     // The image is 8.3 ms on the link, and seven eighths of it cross rank 0's twice.
-    let stated = "predict --image 1920x1080 --nodes 8 --render-ms 1000:1500:4000";
-    for row in [json("predict -", table), json(stated, "")] {
+    let stated = "predict --image 1920x1080 --nodes 8 --render-ms 1000:1500:4000 --model thesis";
+    for row in [json("predict - --model thesis", table), json(stated, "")] {
         let composite = number(&row[0], "composite_ms");
         assert!((composite / (2.0 * 8.29 * 7.0 / 8.0) - 1.0).abs() < 0.3, "{composite}");
     }
@@ -140,7 +114,7 @@ fn a_bad_row_names_its_line_column_and_cause_and_prints_no_result() {
 
 #[test]
 fn what_cannot_be_answered_is_refused_with_its_reason() {
-    let with = |more: &str| format!("{FLAGS} {more}");
+    let with = |more: &str| format!("{FLAGS} --model thesis {more}");
     let table = "predict - --image 1920x1080";
     for (arguments, input, code, cause) in [
         (with("--scheme naive"), "", 1, "knows only scheme 2-3-swap, not naive"),
@@ -150,17 +124,15 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
         (with("--sparse"), "", 1, "sparse"),
         (with("--no-gather"), "", 1, "gather"),
         (with("--gpus 2"), "", 1, "gpus"),
-        (with("--model profile-v1.json"), "", 1, "not an ONNX file"),
-        (with("--model absent"), "", 1, "no model"),
+        (format!("{FLAGS} --model profile-v1.json"), "", 1, "not an ONNX file"),
+        (format!("{FLAGS} --model absent"), "", 1, "no model"),
+        (format!("{FLAGS} --network wifi"), "", 2, "one of 1gbe, 10gbe"),
+        (format!("{FLAGS} --ranks-per-node 5000"), "", 1, "80000 ranks, and the limit"),
+        (with("--cluster cluster-v1.json"), "", 1, "takes no cluster file"),
+        (format!("{table} --volume 64x64x64"), "nodes\n2", 1, "or such a --cluster"),
+        (table.into(), "nodes,render_mean_ms,active_fraction\n2,5,40", 1, "write 40% as 0.4"),
         (FLAGS.replace("nodes 16", "nodes 4,8"), "", 2, "one node count only"),
         ("predict --nodes 4".into(), "", 2, "--image"),
-        (
-            "predict --profile profile-v1.json --nodes 9".into(),
-            "",
-            1,
-            "times for 1..4 bricks, not 9",
-        ),
-        ("predict --profile profile-v1.json --image 99x99".into(), "", 1, "profile again at 99x99"),
         (
             "predict --profile sweep-v1/sweep.json".into(),
             "",
@@ -174,7 +146,7 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
             "version 2",
         ),
         (format!("{table} --render-ms 5"), "nodes\n2\n4", 2, "one node count only"),
-        (table.into(), "nodes,render_mean_ms,ranks\n2,5,4", 1, "line 2, column \"ranks_per_node\""),
+        (table.into(), "nodes,render_mean_ms,ranks\n5,5,4", 1, "line 2, column \"ranks\""),
         (
             table.into(),
             "nodes;render_mean_ms\n2;2,5\n2;1.234",
@@ -198,9 +170,16 @@ fn what_cannot_be_answered_is_refused_with_its_reason() {
 #[test]
 fn a_query_outside_the_trained_range_is_answered_with_a_warning_that_names_the_input() {
     for (flags, named) in [
-        ("--image 3840x2160 --nodes 4000 --render-ms 20:35:60", "nodes is 4000"),
-        ("--image 30000x2160 --nodes 16 --render-ms 20:35:60", "width is 30000"),
-        ("--image 3840x2160 --nodes 16 --render-ms 20:35:600000", "render_max_ms is 600000"),
+        ("--image 3840x2160 --nodes 4000 --render-ms 20:35:60", "ranks is 4000"),
+        ("--image 3840x2160 --nodes 100 --render-ms 20:35:60", "rests on a simulator"),
+        ("--profile profile-v1.json --nodes 9", "profile lacks"),
+        ("--profile profile-v1.json --nodes 2 --image 99x99", "profile lacks"),
+        ("--image 3840x2160 --nodes 4000 --render-ms 20:35:60 --model thesis", "nodes is 4000"),
+        ("--image 30000x2160 --nodes 16 --render-ms 20:35:60 --model thesis", "width is 30000"),
+        (
+            "--image 3840x2160 --nodes 16 --render-ms 20:35:600000 --model thesis",
+            "render_max_ms is 600000",
+        ),
         ("--image 3840x2160 --nodes 16 --render-ms 35", "lower bound"),
     ] {
         assert!(json(&format!("predict {flags}"), "")[0]["warnings"].to_string().contains(named));
@@ -208,7 +187,7 @@ fn a_query_outside_the_trained_range_is_answered_with_a_warning_that_names_the_i
     }
     let (_, _, err) = run("predict - --image 1920x1080", "nodes,render_mean_ms,shceme\n1,5,naive");
     let (_, _, other) =
-        run("predict - --image 1920x1080", "nodes,render_mean_ms,renderer\n1,5,ParaView 5.11");
+        run("predict - --image 1920x1080", "nodes,render_mean_ms,renderer\n2,5,ParaView 5.11");
     assert!(other.contains("another renderer"), "{other}");
     assert!(err.contains("did you mean \"scheme\"?"), "{err}");
 }
@@ -220,7 +199,7 @@ fn other_columns_pass_through_as_text_and_never_as_a_formula() {
     assert_eq!([&row["Site"], &row["id"]], ["=1+1", "007"]);
     let (_, csv, _) = run("predict - --format csv", &table);
     assert!(
-        csv.starts_with(&format!("Site,{HEADER},id,scheme,link_gbps,predicted_ms,"))
+        csv.starts_with(&format!("Site,{HEADER},id,ranks_per_node,gpus,scheme,"))
             && csv.contains("\n'=1+1,3840,"),
         "{csv}"
     );
@@ -246,9 +225,9 @@ fn check_gives_the_scores_worked_out_by_hand() {
 }
 
 #[test]
-fn the_shipped_model_meets_its_target_on_runs_that_it_never_saw() {
+fn the_thesis_model_meets_its_target_on_runs_that_it_never_saw() {
     let score = &json(
-        "check ../models/runs/test-fast.csv ../models/runs/test-mixed.csv ../models/runs/test-slow.csv --ignore-slowest",
+        "check ../models/runs/test-fast.csv ../models/runs/test-mixed.csv ../models/runs/test-slow.csv --ignore-slowest --model thesis",
         "",
     )[0];
     assert!(

@@ -8,26 +8,21 @@
 //! frame = render_mean + unit × network(inputs)
 //! ```
 //!
-//! [`crate::onnx`] writes the same steps into the graph.
+//! The exported graph has the same steps.
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use framecast::internal::features::INPUTS;
-use framecast::internal::frames::mean;
+
+use crate::{network::table, standard::Standard};
 
 /// The constants of the scaling.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scaling {
     /// The time that one pixel takes on the link.
     pub wire_ms: f32,
-    /// Each ratio is held between these, which it spanned in training.
-    pub least: Vec<f32>,
-    /// See `least`.
-    pub greatest: Vec<f32>,
-    /// Then this is taken off it.
-    pub centre: Vec<f32>,
-    /// And it is multiplied by this.
-    pub gain: Vec<f32>,
+    /// What is then done to the ratios.
+    pub standard: Standard,
 }
 
 /// Some rows, scaled.
@@ -40,15 +35,8 @@ pub struct Scaled {
     pub unit_ms: Tensor<2>,
 }
 
-/// A matrix with this many columns.
-pub fn matrix(values: &[f32], columns: usize, device: &Device) -> Tensor<2> {
-    let shape = [values.len() / columns, columns];
-    Tensor::from_data(TensorData::new(values.to_vec(), shape), device)
-}
-
 fn ratios(rows: &[[f64; INPUTS]], wire_ms: f32, device: &Device) -> Scaled {
-    let raw: Vec<f32> = rows.as_flattened().iter().map(|value| *value as f32).collect();
-    let raw = matrix(&raw, INPUTS, device);
+    let raw = table(rows, device);
     let [width, height, nodes, min, mean, max] =
         std::array::from_fn(|at| raw.clone().narrow(1, at, 1));
     let bins = raw.narrow(1, 6, INPUTS - 6);
@@ -73,29 +61,12 @@ impl Scaling {
     /// The scaling that gives each ratio of `rows` a mean of 0 and a variance of 1.
     pub fn fit(rows: &[[f64; INPUTS]], wire_ms: f32) -> Result<Self> {
         let values: Vec<f64> = ratios(rows, wire_ms, &Device::flex()).inputs.try_into_vec_as()?;
-        let rows: &[[f64; INPUTS]] = values.as_chunks().0;
-        let ranges = crate::data::ranges(rows);
-        let column = |at: usize| rows.iter().map(move |row| row[at]);
-        let centre: [f64; INPUTS] = std::array::from_fn(|at| mean(&Vec::from_iter(column(at))));
-        let gain = |at: usize| {
-            let squares = column(at).map(|value| (value - centre[at]).powi(2));
-            // A ratio that hardly varies must not have its noise blown up.
-            1.0 / mean(&Vec::from_iter(squares)).sqrt().max(0.02) as f32
-        };
-        Ok(Self {
-            wire_ms,
-            least: ranges.iter().map(|[low, _]| *low as f32).collect(),
-            greatest: ranges.iter().map(|[_, high]| *high as f32).collect(),
-            centre: centre.iter().map(|value| *value as f32).collect(),
-            gain: (0..INPUTS).map(gain).collect(),
-        })
+        Ok(Self { wire_ms, standard: Standard::fit::<INPUTS>(values.as_chunks().0, 0.02) })
     }
 
     /// Scales raw rows.
     pub fn apply(&self, rows: &[[f64; INPUTS]], device: &Device) -> Scaled {
         let scaled = ratios(rows, self.wire_ms, device);
-        let each_row = |values: &[f32]| matrix(&values.repeat(rows.len()), INPUTS, device);
-        let held = scaled.inputs.max_pair(each_row(&self.least)).min_pair(each_row(&self.greatest));
-        Scaled { inputs: (held - each_row(&self.centre)) * each_row(&self.gain), ..scaled }
+        Scaled { inputs: self.standard.apply(scaled.inputs, device), ..scaled }
     }
 }

@@ -5,7 +5,7 @@
 //! that the training runs had for as many bytes.
 
 use anyhow::Result;
-use framecast::internal::card::Card;
+use framecast::internal::card::Thesis;
 use framecast::internal::features::INPUTS;
 use framecast::internal::histogram::{BINS, Histogram};
 
@@ -20,7 +20,7 @@ const GAUSS: [(f32, f32); 4] = [
 ];
 
 /// Bounds the network's `frames_ms` for raw `rows`.
-pub fn apply(rows: &[[f64; INPUTS]], frames_ms: Vec<f64>, card: &Card) -> Result<Vec<f64>> {
+pub fn apply(rows: &[[f64; INPUTS]], frames_ms: Vec<f64>, card: &Thesis) -> Result<Vec<f64>> {
     let bound = |(row, frame_ms): (&[f64; INPUTS], f64)| {
         let [width, height, nodes, min, mean, max, bins @ ..] = *row;
         let slowest = Histogram::new(min, mean, max, bins)?.expected_max_ms(nodes as u32);
@@ -81,7 +81,7 @@ impl Graph {
     }
 
     /// The steps of [`apply`].
-    pub fn bound(&mut self, input: &str, output: &str, card: &Card) {
+    pub fn bound(&mut self, input: &str, output: &str, card: &Thesis) {
         self.expected_slowest();
         self.node("own_share_ms", "Mul", &["wire_ms", "per_node"]);
         self.node("exchange_ms", "Sub", &["wire_ms", "own_share_ms"]);

@@ -1,0 +1,1 @@
+"""How well the general model predicts runs that it was not fitted on."""

@@ -1,0 +1,101 @@
+//! What some answers rest on, in words: every default that they used.
+
+use std::path::Path;
+
+use framecast::internal::{card::Card, cost::Case, table::Defaults, time::rounded};
+use framecast::{Basis, Predictor};
+
+use crate::answer::Answer;
+use crate::flags::Predicting;
+
+/// One setting in words, if it has any bearing.
+type Describe = fn(&Case) -> Option<String>;
+
+/// What `describe` says of every answer's settings, or that it differs.
+fn settings(answers: &[Answer], describe: Describe) -> Option<String> {
+    const MOST_LISTED: usize = 3;
+    let mut texts: Vec<String> = Vec::new();
+    for text in answers.iter().filter_map(|answer| describe(Case::behind(&answer.prediction))) {
+        if !texts.contains(&text) {
+            if texts.len() == MOST_LISTED {
+                return Some(format!("{} and others", texts.join(" or ")));
+            }
+            texts.push(text);
+        }
+    }
+    (!texts.is_empty()).then(|| texts.join(" or "))
+}
+
+fn counted(count: u32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn filled(share: f64) -> String {
+    format!("sparse with {:.0}% filled", 100.0 * share)
+}
+
+fn basis(predicting: &Predicting, predictor: &Predictor, answers: &[Answer]) -> String {
+    let model = predicting.flags.model.as_deref().unwrap_or(Path::new("general")).display();
+    let origin = Card::of(predictor).origin.escape_debug();
+    match (answers.first().map(|answer| answer.prediction.basis()), &predicting.cluster) {
+        (Some(Basis::Calibrated), Some(path)) => format!(
+            "calibrated on the runs of {}. Low to high is a 90% interval, wider the further from them.",
+            path.display()
+        ),
+        (Some(Basis::Nominal), _) => format!(
+            "nominal: our compositor on a link that delivers its rate, from {origin} runs. \
+             Low to high is a 90% interval for such runs only; calibrate for a real cluster."
+        ),
+        _ => format!(
+            "{model}, from {origin} runs. Low to high is a 90% interval for such runs only."
+        ),
+    }
+}
+
+/// Each topic, and what was taken for it.
+pub fn list(
+    predicting: &Predicting,
+    predictor: &Predictor,
+    defaults: &Defaults,
+    answers: &[Answer],
+) -> Vec<(&'static str, String)> {
+    let join = |parts: &[Describe]| {
+        Vec::from_iter(parts.iter().filter_map(|part| settings(answers, *part))).join(", ")
+    };
+    let mut lines = Vec::new();
+    if let Some(profile) = &defaults.profile {
+        let [renderer, device] = [profile.renderer(), profile.device()].map(str::escape_debug);
+        lines.push(("Profile", format!("{renderer} on {device}")));
+    }
+    lines.push(("Model", basis(predicting, predictor, answers)));
+    let cluster = join(&[
+        |c| Some(format!("{} Gb/s", c.link_gbps)),
+        |c| Some(format!("{} us latency", rounded(c.latency_us))),
+        |c| Some(format!("{} a node", counted(c.ranks_per_node, "rank"))),
+        |c| (c.ranks_per_node > 1).then(|| format!("{} Gb/s between them", c.memory_gbps)),
+        |c| Some(format!("{} a rank", counted(c.gpus, "GPU"))),
+    ]);
+    let pixels = join(&[
+        |c| Some(format!("{} bytes", c.pixel_bytes)),
+        |c| Some(c.active_fraction.map_or("dense".to_owned(), filled)),
+        |c| Some(c.scheme.to_string()),
+        |c| Some(format!("{} ns to blend one", rounded(c.blend_ns))),
+        |c| Some(if c.gather { "gathered on rank 0" } else { "not gathered" }.to_owned()),
+    ]);
+    lines.extend([("Cluster", cluster), ("Pixels", pixels)]);
+    let has_bell = |answer: &Answer| {
+        let varies = answer.query.load().is_some_and(|load| load.min() < load.max());
+        varies && answer.row.text("bin0").is_none()
+    };
+    if answers.iter().any(has_bell) {
+        lines.push((
+            "Load",
+            "without bins, a bell between the shortest and the longest time".to_owned(),
+        ));
+    }
+    if defaults.profile.is_none() && answers.iter().any(|answer| answer.query.load().is_none()) {
+        let text = "from the volume's size, for data, a transfer function and a view like the calibration runs'";
+        lines.push(("Load", text.to_owned()));
+    }
+    lines
+}

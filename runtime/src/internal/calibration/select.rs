@@ -1,0 +1,74 @@
+//! Which constants the runs can determine.
+
+use super::problem::{Linear, Problem};
+use crate::Result;
+use crate::internal::cost::{Constant, Constants};
+
+/// A further constant needs this many runs for each that is then fitted.
+const RUNS_PER_CONSTANT: usize = 3;
+/// It must also take the left-out error below this share of what it was,
+const WORTH_SHARE: f64 = 0.8;
+/// and lower it by this much.
+const WORTH_ERROR: f64 = 0.003;
+
+/// And it may not raise the standard error of the blend by more than this factor.
+const MOST_INFLATION: f64 = 10.0;
+
+/// A finished fit.
+pub(super) struct Selected {
+    pub free: Vec<Constant>,
+    pub linear: Linear,
+}
+
+impl Problem<'_> {
+    /// Whether the runs show the value of `rest` better than its nominal one does.
+    fn determines(&self, fit: &Selected, rest: Constant) -> bool {
+        let (value, nominal) = (fit.linear.at[rest], Constants::NOMINAL[rest]);
+        let error = fit.linear.standard_error(&fit.free, rest);
+        // Another renderer is likely to be far slower than nominal, so a rough figure is the better one.
+        let errors = if self.model.is_none() && value > nominal { 0.2 } else { 2.0 };
+        (value - nominal).abs() > errors * error || error < 0.25 * nominal
+    }
+
+    /// Fits the `local` constants and `rest`, which takes what the stated link does not explain.
+    /// Then adds whichever of `further` helps the left-out runs most, while one helps clearly.
+    pub fn select(
+        &self,
+        local: &[Constant],
+        rest: Option<Constant>,
+        further: &[Constant],
+    ) -> Result<Selected> {
+        let solve = |free: Vec<Constant>| Ok(Selected { linear: self.solve(&free)?, free });
+        let mut fit: Selected = solve(local.iter().copied().chain(rest).collect())?;
+        while self.runs.len() >= RUNS_PER_CONSTANT * (fit.free.len() + 1) {
+            let now = fit.linear.left_out_error(&fit.free);
+            let with = |constant: &Constant| {
+                let free = [fit.free.as_slice(), &[*constant]].concat();
+                (fit.linear.left_out_error(&free), free)
+            };
+            // One that the runs cannot tell from the rest would only take its place.
+            let is_distinct = |constant: &&Constant| {
+                let free = [fit.free.as_slice(), &[**constant]].concat();
+                let doubt = |free: &[Constant], rest| fit.linear.standard_error(free, rest);
+                rest.is_none_or(|rest| {
+                    doubt(&free, rest) <= MOST_INFLATION * doubt(&fit.free, rest)
+                })
+            };
+            let unfitted = further.iter().filter(|constant| !fit.free.contains(constant));
+            let trials = unfitted.filter(is_distinct).map(with);
+            // Of two that do the same, the earlier and plainer one is taken.
+            match trials.reduce(|best, next| if next.0 < best.0 - 1e-6 { next } else { best }) {
+                Some((error, free)) if error < (WORTH_SHARE * now).min(now - WORTH_ERROR) => {
+                    fit = solve(free)?
+                }
+                _ => break,
+            }
+        }
+        match rest.filter(|rest| !self.determines(&fit, *rest)) {
+            Some(rest) => {
+                solve(fit.free.into_iter().filter(|constant| *constant != rest).collect())
+            }
+            None => Ok(fit),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What a `general` model says about itself.
+
+use super::entries::{Entries, entry, range_entry};
+use crate::Result;
+use crate::internal::ratios::{INPUTS, NAMES};
+use crate::internal::{Setup, time::rounded};
+
+/// Clocks and late wake-ups err in proportion to the render time, by about this share of what
+/// the compositing's error is in proportion to its own.
+const RENDER_SHARE: f64 = 0.05;
+
+/// A network that corrects the compositing cost.
+#[derive(Clone, Debug, PartialEq)]
+pub struct General {
+    /// The least and greatest value of each input in training.
+    pub ranges: [[f64; 2]; INPUTS],
+    /// The most ranks of a run that was not simulated.
+    pub measured_ranks: u32,
+    /// The most of any run.
+    pub most_ranks: u32,
+    /// The network and the blend, where all runs had the same.
+    pub site: Setup,
+    /// 90% of the held-out dense runs were within this percentage of [`Self::error_scale_ms`].
+    pub interval_percent: f64,
+    /// The same for sparse runs, whose cost depends on where the pixels lie.
+    pub sparse_interval_percent: f64,
+}
+
+impl General {
+    /// What a prediction's error is in proportion to.
+    pub fn error_scale_ms(render_ms: f64, composite_ms: f64) -> f64 {
+        composite_ms + RENDER_SHARE * render_ms
+    }
+
+    /// Half of the 90% interval.
+    pub fn margin_ms(&self, is_sparse: bool, render_ms: f64, composite_ms: f64) -> f64 {
+        let percent = if is_sparse { self.sparse_interval_percent } else { self.interval_percent };
+        Self::error_scale_ms(render_ms, composite_ms) * percent / 100.0
+    }
+
+    pub(super) fn entries(&self) -> Vec<(String, String)> {
+        let mut pairs = vec![
+            entry("interval_percent", rounded(self.interval_percent)),
+            entry("sparse_interval_percent", rounded(self.sparse_interval_percent)),
+            entry("measured_ranks", self.measured_ranks),
+            entry("most_ranks", self.most_ranks),
+            entry("inputs", NAMES.join(",")),
+            entry("input_units", NAMES.map(|_| "share").join(",")),
+            entry("output", "correction"),
+        ];
+        let site = [
+            ("latency_us", self.site.latency_us),
+            ("link_gbps", self.site.link_gbps),
+            ("memory_gbps", self.site.memory_gbps),
+            ("blend_ns", self.site.blend_ns),
+        ];
+        pairs.extend(site.into_iter().filter_map(|(key, value)| Some(entry(key, value?))));
+        pairs.extend(NAMES.into_iter().zip(self.ranges).map(range_entry));
+        pairs
+    }
+
+    pub(super) fn read(entries: &Entries<'_>) -> Result<Self> {
+        let site = Setup {
+            latency_us: entries.optional_amount("latency_us")?,
+            link_gbps: entries.optional_amount("link_gbps")?,
+            memory_gbps: entries.optional_amount("memory_gbps")?,
+            blend_ns: entries.optional_amount("blend_ns")?,
+            ..Setup::default()
+        };
+        site.check().map_err(|error| entries.wrong(format!("in its metadata, {error}")))?;
+        Ok(Self {
+            ranges: entries.input_ranges(NAMES)?,
+            measured_ranks: entries.get("measured_ranks")?,
+            most_ranks: entries.get("most_ranks")?,
+            site,
+            interval_percent: entries.amount("interval_percent")?,
+            sparse_interval_percent: entries.amount("sparse_interval_percent")?,
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! What a model says about itself, in its ONNX metadata.
+
+mod entries;
+mod general;
+mod thesis;
+
+pub use general::General;
+pub use thesis::{OneCluster, Thesis};
+
+use super::time::rounded;
+use crate::{Error, Predictor, Result};
+use entries::{Entries, entry};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// What only one kind of model has.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// It corrects the cost of any cluster.
+    General(General),
+    /// It gives the frame time of one cluster.
+    Thesis(Thesis),
+}
+
+impl Kind {
+    /// What `fit --kind` calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::General(_) => "general",
+            Self::Thesis(_) => "thesis",
+        }
+    }
+}
+
+/// A model's description.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Card {
+    /// Its inputs and output, and where they hold.
+    pub kind: Kind,
+    /// The name of the renderer that ran, without its version.
+    pub renderer: String,
+    /// Where the runs were measured: `cluster`, `testbed`, `simulated`, or several joined by `+`.
+    pub origin: String,
+    /// SHA-256 of the runs' files, one after another.
+    pub data_sha256: String,
+    /// How it was trained, in words.
+    pub training: String,
+    /// Runs that were fitted.
+    pub fitted_rows: u32,
+    /// Runs that were predicted by a network that had not seen them, and give the figures below.
+    pub held_out_rows: u32,
+    /// Their mean absolute percentage error.
+    pub held_out_mape_percent: f64,
+    /// Their R².
+    pub held_out_r2: f64,
+}
+
+impl Card {
+    /// The description of the model that `predictor` runs.
+    pub fn of(predictor: &Predictor) -> &Self {
+        &predictor.model.card
+    }
+
+    /// The keys and values of the metadata.
+    pub fn to_metadata(&self) -> Vec<(String, String)> {
+        let mut pairs = vec![
+            entry("kind", self.kind.name()),
+            entry("format_version", FORMAT_VERSION),
+            entry("renderer", &self.renderer),
+            entry("origin", &self.origin),
+            entry("data_sha256", &self.data_sha256),
+            entry("training", &self.training),
+            entry("fitted_rows", self.fitted_rows),
+            entry("held_out_rows", self.held_out_rows),
+            entry("held_out_mape_percent", rounded(self.held_out_mape_percent)),
+            entry("held_out_r2", rounded(self.held_out_r2)),
+        ];
+        pairs.extend(match &self.kind {
+            Kind::General(card) => card.entries(),
+            Kind::Thesis(card) => card.entries(),
+        });
+        pairs
+    }
+
+    /// Reads the metadata of the model that messages call `name`.
+    pub fn from_metadata(name: &str, pairs: &[(String, String)]) -> Result<Self> {
+        let entries = Entries { name, pairs };
+        let found = entries.get("format_version")?;
+        if found > FORMAT_VERSION {
+            let name = name.to_owned();
+            return Err(Error::NewerFormat { name, found, supported: FORMAT_VERSION });
+        }
+        let kind = match entries.get::<String>("kind")?.as_str() {
+            "general" => Kind::General(General::read(&entries)?),
+            "thesis" => Kind::Thesis(Thesis::read(&entries)?),
+            other => {
+                return Err(entries.wrong(format!("this release runs no model of kind {other:?}")));
+            }
+        };
+        Ok(Self {
+            kind,
+            renderer: entries.get("renderer")?,
+            origin: entries.get("origin")?,
+            data_sha256: entries.get("data_sha256")?,
+            training: entries.get("training")?,
+            fitted_rows: entries.get("fitted_rows")?,
+            held_out_rows: entries.get("held_out_rows")?,
+            held_out_mape_percent: entries.amount("held_out_mape_percent")?,
+            held_out_r2: entries.get("held_out_r2")?,
+        })
+    }
+}

@@ -1,0 +1,123 @@
+mod general;
+mod thesis;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::engine::Engine;
+use crate::internal::cost::Case;
+use crate::internal::settled::Settled;
+use crate::internal::{Setup, card::Kind};
+use crate::{Cluster, Error, Prediction, Query, Result, Warning};
+
+const MODEL_LIMIT_MIB: u64 = 64;
+
+/// A model, loaded once to answer any number of queries. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Predictor {
+    pub(crate) model: Arc<Engine>,
+    pub(crate) cluster: Option<Arc<Cluster>>,
+    /// Whether it is the shipped `general` model, which no site's own runs have trained.
+    is_nominal: bool,
+}
+
+impl Predictor {
+    /// The compiled-in `general` model: any network, scheme and number of ranks.
+    ///
+    /// A later release may have a better one.
+    pub fn embedded() -> Result<Self> {
+        Self::from_bytes("general", framecast_models::GENERAL)
+    }
+
+    /// The compiled-in `thesis` model: 2-3 swap of 8-byte pixels at 16 Gb/s, on 1 to 33 nodes.
+    pub fn thesis() -> Result<Self> {
+        Self::from_bytes("thesis", framecast_models::THESIS)
+    }
+
+    /// A model of up to 64 MiB that `framecast-train fit` wrote.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = crate::internal::disk::read(path, MODEL_LIMIT_MIB)?;
+        Self::from_bytes(&path.display().to_string(), &bytes)
+    }
+
+    /// The same from memory. Errors call the model `name`.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        let model = Arc::new(Engine::load(name, bytes)?);
+        Ok(Self { model, cluster: None, is_nominal: bytes == framecast_models::GENERAL })
+    }
+
+    /// The same model for this cluster. Only a `general` model can then predict.
+    #[must_use]
+    pub fn with_cluster(self, cluster: Cluster) -> Self {
+        Self { cluster: Some(Arc::new(cluster)), ..self }
+    }
+
+    /// The cluster that it predicts for, if it was given one.
+    pub fn cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_deref()
+    }
+
+    /// Predicts one frame time.
+    pub fn predict(&self, query: &Query) -> Result<Prediction> {
+        let mut answers = self.predict_batch(std::slice::from_ref(query))?;
+        Ok(answers.remove(0))
+    }
+
+    /// Predicts many, in their order, and faster than one by one. One failure fails all.
+    pub fn predict_batch(&self, queries: &[Query]) -> Result<Vec<Prediction>> {
+        match &self.model.card.kind {
+            Kind::General(card) => general::predict(self, card, queries),
+            Kind::Thesis(card) => thesis::predict(self, card, queries),
+        }
+    }
+}
+
+impl Setup {
+    /// `stated`, and what `predictor`'s cluster file or model gives where that is silent.
+    pub fn given(predictor: &Predictor, stated: Self) -> Self {
+        let own = match &predictor.model.card.kind {
+            Kind::General(card) => card.site,
+            Kind::Thesis(card) => card.cluster.setup(),
+        };
+        stated.or(predictor.cluster().map(|cluster| cluster.setup).unwrap_or_default()).or(own)
+    }
+}
+
+impl Case {
+    /// The settings with which `predictor` answers `query`, or the reason why it cannot.
+    pub fn of(predictor: &Predictor, query: &Query) -> Result<Self> {
+        let cluster = predictor.cluster();
+        match &predictor.model.card.kind {
+            Kind::General(card) => {
+                let setup = cluster.map(|cluster| cluster.setup).unwrap_or_default();
+                let has_local = cluster.is_some_and(Cluster::predicts_volumes);
+                Settled::case(query, &setup, &card.site, has_local)
+            }
+            Kind::Thesis(_) if cluster.is_some() => Err(Error::invalid(
+                "cluster",
+                "this model is of one cluster, and takes no cluster file; use the general model",
+            )),
+            Kind::Thesis(card) => {
+                card.cluster.admit_query(query)?;
+                Settled::case(query, &card.cluster.setup(), &Default::default(), false)
+            }
+        }
+    }
+}
+
+/// What is doubtful about the render times, whatever the model.
+fn load_warnings(query: &Query, settled: &Settled) -> Vec<Warning> {
+    let (load, mut warnings) = (&settled.load, Vec::new());
+    let is_guess = load.slowest_ms.is_none() && settled.case.ranks > 1 && settled.slowest_ms > 0.0;
+    if load.histogram.is_constant() && is_guess {
+        warnings.push(Warning::ConstantLoad);
+    }
+    if settled.doubt > 0.0 {
+        warnings.push(Warning::ExtendedProfile);
+    }
+    if query.profile().is_some_and(|profile| profile.software_device) {
+        warnings.push(Warning::SoftwareDevice);
+    }
+    warnings
+}

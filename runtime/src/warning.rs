@@ -1,0 +1,120 @@
+use std::fmt;
+
+/// A reason to trust a prediction less.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The model saw no run with such a value.
+    #[non_exhaustive]
+    OutsideRange {
+        /// The input, by its column name, or a ratio that the model's metadata names.
+        input: &'static str,
+        /// The query's value.
+        value: f64,
+        /// The least value in training.
+        low: f64,
+        /// The greatest value in training.
+        high: f64,
+    },
+    /// The model knows so many ranks from a simulator only.
+    #[non_exhaustive]
+    Simulated {
+        /// The most ranks that were measured.
+        measured_ranks: u32,
+    },
+    /// The cluster was calibrated on no run with such a value.
+    #[non_exhaustive]
+    OutsideCalibration {
+        /// The input.
+        input: &'static str,
+        /// The query's value.
+        value: f64,
+        /// The least value among the runs.
+        low: f64,
+        /// The greatest value among the runs.
+        high: f64,
+    },
+    /// The cluster was calibrated on no run with this scheme, or this way to composite.
+    #[non_exhaustive]
+    Untried {
+        /// The setting, by its column name.
+        input: &'static str,
+    },
+    /// The cluster's runs did not show what their renderer's compositing costs.
+    CompositingUndetermined,
+    /// The render times are of another renderer or device than the cluster's runs.
+    #[non_exhaustive]
+    Mismatch {
+        /// `renderer` or `device`.
+        input: &'static str,
+        /// That of the render times.
+        times: String,
+        /// That of the cluster.
+        cluster: String,
+    },
+    /// The profile lacks this number of bricks, image size or volume size.
+    ExtendedProfile,
+    /// All ranks were given the same render time, which no real volume does.
+    ConstantLoad,
+    /// The query names another renderer than the one that the model was trained on.
+    OtherRenderer,
+    /// The render times are a CPU's.
+    SoftwareDevice,
+}
+
+fn outside(input: &str, what: &str, numbers: [f64; 3]) -> String {
+    let [value, low, high] = numbers.map(|number| (number * 1e3).round() / 1e3);
+    let range = if low == high { low.to_string() } else { format!("{low} to {high}") };
+    format!("{input} is {value}, outside the {what} range of {range}")
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            &Self::OutsideRange { input, value, low, high } => write!(
+                f,
+                "{}, so the interval may not hold: train on a sweep that covers it",
+                outside(input, "trained", [value, low, high])
+            ),
+            Self::Simulated { measured_ranks } => write!(
+                f,
+                "past {measured_ranks} ranks the model rests on a simulator, whose switch has no limit: \
+                 calibrate on runs of the cluster"
+            ),
+            &Self::OutsideCalibration { input, value, low, high } => write!(
+                f,
+                "{}, so the interval is wider: a run nearer to it would narrow it",
+                outside(input, "calibrated", [value, low, high])
+            ),
+            Self::Untried { input } => write!(
+                f,
+                "no calibration run had this value of {input}, so the interval may not hold: add one that has"
+            ),
+            Self::CompositingUndetermined => f.write_str(
+                "the calibration runs do not show what this renderer's compositing costs, so it is \
+                 taken to be as fast as ours: add runs on more nodes",
+            ),
+            Self::Mismatch { input, times, cluster } => write!(
+                f,
+                "the render times are of the {input} {times:?}, and the cluster's runs of {cluster:?}: \
+                 measure both with the same"
+            ),
+            Self::ExtendedProfile => f.write_str(
+                "the profile lacks this node count, image size or volume size, so its render times \
+                 are extended and the interval is wider: profile at this size",
+            ),
+            Self::OtherRenderer => f.write_str(
+                "the model is of another renderer's compositor, and they differ tenfold and more: \
+                 calibrate on this renderer's runs",
+            ),
+            Self::SoftwareDevice => f.write_str(
+                "the profile is of a software device, so it says nothing about a GPU: \
+                 profile on the GPU that the cluster will have",
+            ),
+            Self::ConstantLoad => f.write_str(
+                "every rank has the same render time, so this is a lower bound: \
+                 give the shortest and longest times too, or a profile",
+            ),
+        }
+    }
+}

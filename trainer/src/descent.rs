@@ -1,0 +1,50 @@
+//! RMSProp with L2, on any loss.
+
+use anyhow::Result;
+use burn::optim::{GradientsParams, RmsPropConfig, decay::WeightDecayConfig};
+use burn::tensor::Tensor;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::network::Network;
+
+const LEARNING_RATE: f64 = 1e-3;
+
+/// How to train.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Steps of each start.
+    pub steps: u32,
+    /// The weight of the L2 penalty.
+    pub l2: f32,
+}
+
+impl Settings {
+    /// A bar for this many starts, which shows only on a terminal.
+    pub fn progress(self, starts: u32) -> Result<ProgressBar> {
+        let style = ProgressStyle::with_template("training {bar:30} {percent}%, about {eta} left")?;
+        Ok(ProgressBar::new(u64::from(starts) * u64::from(self.steps)).with_style(style))
+    }
+
+    /// Trains `network` on the `loss` of each step.
+    pub fn descend(
+        self,
+        mut network: Network,
+        bar: &ProgressBar,
+        mut loss: impl FnMut(&Network, u32) -> Tensor<1>,
+    ) -> Network {
+        let mut optimiser = RmsPropConfig::new()
+            .with_momentum(0.9)
+            .with_epsilon(1e-7)
+            .with_weight_decay(Some(WeightDecayConfig::new(self.l2)))
+            .init();
+        for step in 0..self.steps {
+            let gradients = GradientsParams::from_grads(loss(&network, step).backward(), &network);
+            // Half a cosine, down to zero: RMSProp's steps do not shrink by themselves.
+            let done = f64::from(step) / f64::from(self.steps);
+            let rate = LEARNING_RATE * (1.0 + (std::f64::consts::PI * done).cos()) / 2.0;
+            network = optimiser.step(rate, network, gradients);
+            bar.inc(1);
+        }
+        network
+    }
+}

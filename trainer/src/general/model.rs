@@ -1,0 +1,142 @@
+//! The `general` network: its training, and its file.
+
+use anyhow::{Result, ensure};
+use burn::tensor::{Device, Tensor, activation::relu};
+use framecast::internal::card::{Card, General};
+use framecast::internal::ratios::INPUTS;
+use indicatif::ProgressBar;
+use rand::{Rng, RngExt};
+
+use super::Example;
+use crate::descent::Settings;
+use crate::graph::{Graph, INPUT};
+use crate::network::{Activation, Layer, Network, matrix, random_layers, table};
+use crate::standard::Standard;
+
+/// The width of the input and of each layer.
+pub const WIDTHS: [usize; 4] = [INPUTS, 16, 8, 1];
+/// Runs in one step, and pairs.
+const BATCH: usize = 256;
+/// An error above this counts by its size and not its square, so that a disturbed run pulls little.
+const KNEE: f32 = 0.03;
+/// What a pair in the wrong order costs, beside a run that is missed by as much.
+const ORDER_WEIGHT: f32 = 12.0;
+
+/// A trained network with its scaling.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// What comes before the network.
+    pub standard: Standard,
+    /// The network, whose output is the logarithm of the correction.
+    pub layers: Vec<Layer>,
+}
+
+/// Examples in the form that a step takes them: the scaled inputs, then the frame as
+/// `fixed + shared × correction`, in a unit of its own.
+struct Columns(Vec<[f32; INPUTS + 2]>);
+
+impl Columns {
+    /// `terms` gives each example's fixed time and unit.
+    fn new<'e>(
+        standard: &Standard,
+        terms: impl Iterator<Item = (&'e Example, f64, f64)>,
+    ) -> Result<Self> {
+        let (device, terms) = (Device::flex(), Vec::from_iter(terms));
+        let ratios = Vec::from_iter(terms.iter().map(|(example, ..)| example.ratios));
+        let times =
+            terms.iter().map(|(example, fixed, unit)| [fixed / unit, example.shared_ms / unit]);
+        let parts = vec![
+            standard.apply(table(&ratios, &device), &device),
+            table(&Vec::from_iter(times), &device),
+        ];
+        Ok(Self(Tensor::cat(parts, 1).try_into_vec_as()?.as_chunks().0.to_vec()))
+    }
+
+    fn frames(&self, network: &Network, rows: &[usize], device: &Device) -> Tensor<2> {
+        let part = |columns: std::ops::Range<usize>| {
+            let values =
+                Vec::from_iter(rows.iter().flat_map(|row| &self.0[*row][columns.clone()]).copied());
+            matrix(&values, columns.len(), device)
+        };
+        let correction = network.forward(part(0..INPUTS), Activation::Tanh).exp();
+        part(INPUTS..INPUTS + 1) + part(INPUTS + 1..INPUTS + 2) * correction
+    }
+}
+
+impl Model {
+    /// Fits the measured frames of `runs`, and keeps `pairs` in their order.
+    pub(super) fn train(
+        runs: &[(&Example, f64)],
+        pairs: &[[Example; 2]],
+        settings: Settings,
+        random: &mut impl Rng,
+        bar: &ProgressBar,
+    ) -> Result<Self> {
+        let standard = Standard::fit(&Vec::from_iter(runs.iter().map(|(run, _)| run.ratios)), 0.1);
+        let errors = Columns::new(
+            &standard,
+            runs.iter().map(|&(run, frame_ms)| {
+                let composite_ms = (frame_ms - run.slowest_ms).max(run.shared_ms);
+                (
+                    run,
+                    run.frame_ms(0.0) - frame_ms,
+                    General::error_scale_ms(run.slowest_ms, composite_ms),
+                )
+            }),
+        )?;
+        let side = |side: usize| {
+            let terms = pairs
+                .iter()
+                .map(|pair| (&pair[side], pair[side].frame_ms(0.0), pair[0].frame_ms(1.0)));
+            Columns::new(&standard, terms)
+        };
+        let (faster, slower) = (side(0)?, side(1)?);
+
+        let (device, mut layers) = (Device::flex().autodiff(), random_layers(&WIDTHS, random));
+        // It starts as the bare cost.
+        if let Some(last) = layers.last_mut() {
+            last.weights.fill(0.0);
+            last.biases.fill(0.0);
+        }
+        let network = settings.descend(Network::new(&layers, &device), bar, |network, _| {
+            let mut batch =
+                |count: usize| Vec::from_iter((0..BATCH).map(|_| random.random_range(0..count)));
+            let (rows, ordered) = (batch(runs.len()), batch(pairs.len()));
+            let missed = (errors.frames(network, &rows, &device).square() + KNEE * KNEE).sqrt();
+            let undone = faster.frames(network, &ordered, &device)
+                - slower.frames(network, &ordered, &device);
+            missed.mean() + relu(undone).mean() * ORDER_WEIGHT
+        });
+        let layers = network.layers()?;
+        let numbers = layers.iter().flat_map(|layer| layer.weights.iter().chain(&layer.biases));
+        ensure!(
+            numbers.into_iter().all(|number| number.is_finite()),
+            "the training diverged; look for runs with absurd times, or lower --l2"
+        );
+        Ok(Self { standard, layers })
+    }
+
+    /// Burn's correction for each row of ratios.
+    pub fn run(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
+        let device = Device::flex();
+        let scaled = self.standard.apply(table(rows, &device), &device);
+        Ok(Network::new(&self.layers, &device)
+            .forward(scaled, Activation::Tanh)
+            .exp()
+            .try_into_vec_as()?)
+    }
+
+    /// The bytes of its ONNX file.
+    pub fn export(&self, card: &Card) -> Vec<u8> {
+        let mut graph = Graph::default();
+        graph.standardise(INPUT, &self.standard);
+        let output = graph.layers(&self.layers, Activation::Tanh);
+        graph.node("correction", "Exp", &[&output]);
+        graph.into_file(
+            INPUTS,
+            "correction",
+            "A factor on the cost of sort-last compositing.",
+            card,
+        )
+    }
+}
