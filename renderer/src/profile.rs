@@ -106,7 +106,7 @@ impl Bench<'_> {
         }
         if is_first {
             let active: usize = filled.into_iter().map(union_length).sum();
-            profile.active_fraction = rounded(active as f64 / (frames * pixels) as f64);
+            profile.active_fraction = Some(rounded(active as f64 / (frames * pixels) as f64));
         }
         Ok(render_ms)
     }
@@ -130,7 +130,7 @@ impl Job<'_> {
             device: device.name.clone(),
             software_device: device.software,
             volume: self.volume.name(),
-            volume_size: self.size,
+            volume_size: Some(self.size),
             spacing: voxels.grid().spacing,
             voxel_bytes: self.volume.scalar.bytes() as u32,
             width: self.image.width(),
@@ -149,8 +149,8 @@ impl Job<'_> {
         if !path.exists() {
             let profile = ProfileFile {
                 subject,
-                active_fraction: 0.0,
-                blend_ns: rounded(blend::measure_ns(self.style.pixel)),
+                active_fraction: None,
+                blend_ns: Some(rounded(blend::measure_ns(self.style.pixel))),
                 splits: Vec::new(),
             };
             return Ok(Checkpoint { stamp, profile });

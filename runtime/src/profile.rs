@@ -24,7 +24,8 @@ impl Profile {
             let timed = Some(&split.render_ms).filter(|times| !times.is_empty());
             Ok((split.bricks, timed.map(|times| frames::load(times)).transpose()?))
         };
-        let (size, spacing) = (subject.volume_size, subject.spacing);
+        // An unknown volume is taken to be a cube. Only its shape matters.
+        let (size, spacing) = (subject.volume_size.unwrap_or([1024; 3]), subject.spacing);
         let measured = Measured {
             view: View {
                 extent: std::array::from_fn(|axis| f64::from(size[axis]) * spacing[axis]),
@@ -48,8 +49,8 @@ impl Profile {
         self.measured.view.image
     }
 
-    /// The volume that was rendered.
-    pub fn volume(&self) -> Volume {
+    /// The volume that was rendered. Imported timings may not say.
+    pub fn volume(&self) -> Option<Volume> {
         self.measured.volume
     }
 

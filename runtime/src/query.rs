@@ -127,7 +127,7 @@ impl Query {
 
     /// The volume, if the query or its profile names one.
     pub fn volume(&self) -> Option<Volume> {
-        self.volume.or(self.profile().map(|profile| profile.volume))
+        self.volume.or(self.profile().and_then(|profile| profile.volume))
     }
 
     /// The render times, if they were stated. [`Prediction::load`](crate::Prediction::load) has any.

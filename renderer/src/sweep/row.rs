@@ -40,7 +40,7 @@ impl LoadSummary {
             times_ms: stalls.times(file.frames(), point.ranks),
             histogram: stalls.histogram,
             scale: Some(rounded(stalls.scale)),
-            size: point.size.or(subject.map(|subject| subject.volume_size)),
+            size: point.size.or(subject.and_then(|subject| subject.volume_size)),
             voxel_bytes: subject.map(|subject| subject.voxel_bytes),
         })
     }

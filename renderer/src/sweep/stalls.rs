@@ -48,7 +48,8 @@ impl Source {
     /// The volume whose bricks give the visibility order.
     pub fn grid(&self, point: &Point) -> Grid {
         let subject = self.profile().map(|profile| &profile.subject);
-        let (size, spacing) = subject.map_or(([256; 3], [1.0; 3]), |s| (s.volume_size, s.spacing));
+        let size = subject.and_then(|s| s.volume_size).unwrap_or([256; 3]);
+        let spacing = subject.map_or([1.0; 3], |s| s.spacing);
         Grid { size, spacing }.resized(point.size.unwrap_or(size))
     }
 
@@ -90,10 +91,10 @@ impl Source {
 }
 
 fn scaled_times(profile: &ProfileFile, point: &Point, scale: f64) -> Result<Vec<Vec<f64>>> {
-    let profiled = profile.subject.volume_size;
+    let sizes = point.size.zip(profile.subject.volume_size);
     let voxels = |size: [u32; 3]| Brick::whole(size).voxels() as f64;
     let factor = scale * point.image.pixels() as f64 / profile.image()?.pixels() as f64
-        * (voxels(point.size.unwrap_or(profiled)) / voxels(profiled)).cbrt();
+        * sizes.map_or(1.0, |(asked, profiled)| (voxels(asked) / voxels(profiled)).cbrt());
     let frames = profile.render_ms(point.ranks)?.iter();
     Ok(frames.map(|frame| frame.iter().map(|ms| ms * factor).collect()).collect())
 }

@@ -2,11 +2,24 @@
 
 use std::time::Duration;
 
-use framecast::internal::table::{COLUMNS, Cell, Row};
+use framecast::internal::table::{ALIASES, COLUMNS, Cell, Row};
 use framecast::internal::{cost::Case, features::BIN_NAMES, frames, lists, time::millis};
 use framecast::{Prediction, Query, Warning};
 
 use crate::output::{Record, Value, note};
+
+/// The columns that a prediction adds.
+const RESULTS: [&str; 9] = [
+    "predicted_ms",
+    "render_ms",
+    "composite_ms",
+    "p95_ms",
+    "low_ms",
+    "high_ms",
+    "bottleneck",
+    "basis",
+    "warnings",
+];
 
 /// A query with the row that it came from, if any, and its prediction.
 pub struct Answer {
@@ -18,8 +31,7 @@ pub struct Answer {
 }
 
 /// A cell that passes through. Under a known column, CSV's text is the number or flag that it was read as.
-fn passed(row: &Row, key: &str, cell: &Cell) -> Value {
-    let known = COLUMNS.into_iter().find(|column| *column == key);
+fn passed(row: &Row, known: Option<&'static str>, cell: &Cell) -> Value {
     let typed = known.and_then(|column| match column {
         "sparse" | "gather" => row.flag(column).ok()?.map(|flag| flag.to_string()),
         "renderer" => None,
@@ -84,40 +96,42 @@ impl Answer {
         cells
     }
 
-    /// The row's own cells, those that were filled in, and the prediction.
-    pub fn record(&self) -> Record {
+    /// The row's own cells, those that were filled in, the prediction, and any `more`.
+    pub fn record(&self, more: Option<(&'static str, Value)>) -> Record {
         let p = &self.prediction;
         let ms = |time: Duration| Value::Json(millis(time).to_string());
-        let results = [
-            ("predicted_ms", ms(p.mean())),
-            ("render_ms", ms(p.render())),
-            ("composite_ms", ms(p.composite())),
-            ("p95_ms", ms(p.p95())),
-            ("low_ms", ms(p.low())),
-            ("high_ms", ms(p.high())),
-            ("bottleneck", Value::Text(p.bottleneck().to_string())),
-            ("basis", Value::Text(p.basis().to_string())),
-            ("warnings", Value::List(p.warnings().iter().map(ToString::to_string).collect())),
-        ];
-        let mut added: Vec<(&str, Value)> = self.filled().into_iter().chain(results).collect();
-        let mut record = Record::new();
-        for (index, (column, cell)) in self.row.columns.iter().zip(&self.row.cells).enumerate() {
-            let replaced =
-                added.iter().position(|(name, _)| *name == column.key).map(|at| added.remove(at));
-            record.push(match replaced {
-                Some((name, value)) => (name.to_owned(), value),
-                None if COLUMNS.contains(&column.key.as_str()) => {
-                    (column.key.clone(), passed(&self.row, &column.key, cell))
-                }
-                None if column.key.is_empty() => {
-                    (format!("column{}", index + 1), passed(&self.row, "", cell))
-                }
-                None => (column.name.clone(), passed(&self.row, "", cell)),
-            });
-        }
-        record.extend(added.into_iter().map(|(name, value)| (name.to_owned(), value)));
-        record
+        let [bottleneck, basis] =
+            [p.bottleneck().to_string(), p.basis().to_string()].map(Value::Text);
+        let warnings = Value::List(p.warnings().iter().map(ToString::to_string).collect());
+        let times = [p.mean(), p.render(), p.composite(), p.p95(), p.low(), p.high()].map(ms);
+        let results =
+            RESULTS.into_iter().zip(times.into_iter().chain([bottleneck, basis, warnings]));
+        merged(&self.row, self.filled().into_iter().chain(results).chain(more).collect())
     }
+}
+
+/// The cells of a row that has no prediction, and why.
+pub fn failure(row: &Row, error: &framecast::Error) -> Record {
+    let results = RESULTS.into_iter().map(|name| (name, Value::number(None)));
+    merged(row, results.chain([("error", Value::Text(error.to_string()))]).collect())
+}
+
+/// The row's cells and the `added` ones, which take the place of any of the same name.
+fn merged(row: &Row, mut added: Vec<(&str, Value)>) -> Record {
+    let mut record = Record::new();
+    for (index, (column, cell)) in row.columns.iter().zip(&row.cells).enumerate() {
+        let replaced =
+            added.iter().position(|(name, _)| *name == column.key).map(|at| added.remove(at));
+        let known = COLUMNS.into_iter().chain(ALIASES).find(|known| *known == column.key);
+        record.push(match (replaced, known) {
+            (Some((name, value)), _) => (name.to_owned(), value),
+            (None, Some(name)) => (name.to_owned(), passed(row, known, cell)),
+            _ if column.key.is_empty() => (format!("column{}", index + 1), passed(row, None, cell)),
+            _ => (column.name.clone(), passed(row, None, cell)),
+        });
+    }
+    record.extend(added.into_iter().map(|(name, value)| (name.to_owned(), value)));
+    record
 }
 
 /// Three or four digits: no more than a prediction can have.

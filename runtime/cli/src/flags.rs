@@ -23,6 +23,9 @@ pub const ONE_LOAD_ONE_COUNT: Usage = Usage(
      for several, use --profile, or a table with each count's times",
 );
 
+/// A row's query, and what else was read from it.
+pub type Asked<T> = framecast::Result<(Query, T)>;
+
 /// Loads a shipped model by its name, or else a file.
 pub fn open_model(model: Option<&Path>) -> Result<Predictor> {
     Ok(match model {
@@ -148,6 +151,18 @@ impl Flags {
         defaults: &Defaults,
         read: impl Fn(&Row, &Defaults) -> framecast::Result<(Query, T)>,
     ) -> Result<Vec<(Row, Query, T)>> {
+        let rows = self.read_rows(path, defaults, false, read)?.into_iter();
+        rows.map(|(row, read)| Ok(read.map(|(query, rest)| (row, query, rest))?)).collect()
+    }
+
+    /// The same, but with `keep_going` a bad row stays in its place, with its error.
+    pub fn read_rows<T>(
+        &self,
+        path: &Path,
+        defaults: &Defaults,
+        keep_going: bool,
+        read: impl Fn(&Row, &Defaults) -> Asked<T>,
+    ) -> Result<Vec<(Row, Asked<T>)>> {
         if self.nodes.is_some() && defaults.nodes.is_none() {
             return Err(
                 Usage("with a table, --nodes fills absent cells, so it takes one count").into()
@@ -155,7 +170,8 @@ impl Flags {
         }
         let table = Table::open(path)?;
         let (mut seen, mut counts_of_flag) = (HashSet::new(), HashSet::new());
-        let rows = table.read(|row| {
+        let failed = |row, error| if keep_going { Ok((row, Err(error))) } else { Err(error) };
+        let each = |row: Row| {
             for column in row.columns.iter() {
                 if !seen.contains(&column.key)
                     && seen.insert(column.key.clone())
@@ -168,12 +184,19 @@ impl Flags {
                     ));
                 }
             }
-            let (query, rest) = read(&row, defaults)?;
+            let (query, rest) = match read(&row, defaults) {
+                Ok(asked) => asked,
+                Err(error) => {
+                    let error = table.place(row.line, error);
+                    return failed(row, error);
+                }
+            };
             if self.render_ms.is_some() && row.load()?.is_none() {
                 counts_of_flag.insert(query.nodes());
             }
-            Ok((row, query, rest))
-        })?;
+            Ok((row, Ok((query, rest))))
+        };
+        let rows = table.read_past(each, |error| failed(Row::default(), error))?;
         if counts_of_flag.len() > 1 {
             return Err(ONE_LOAD_ONE_COUNT.into());
         }

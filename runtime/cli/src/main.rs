@@ -5,6 +5,7 @@ mod assumptions;
 mod calibrate;
 mod check;
 mod flags;
+mod import;
 mod info;
 mod output;
 mod predict;
@@ -33,6 +34,9 @@ enum Command {
     /// Score a model against measured runs
     #[command(after_help = "Example:\n  framecast check runs/runs.csv --model site.onnx")]
     Check(check::Check),
+    /// Turn ParaView's logs, network benchmarks or any renderer's timings into framecast's files
+    #[command(subcommand)]
+    Import(import::Import),
     /// Show what a model was trained on, and how well it did
     #[command(after_help = "Example:\n  framecast info site.onnx")]
     Info(info::Info),
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
         Command::Predict(predict) => predict.run(&mut out),
         Command::Calibrate(calibrate) => calibrate.run(&mut out),
         Command::Check(check) => check.run(&mut out),
+        Command::Import(import) => import.run(&mut out),
         Command::Info(info) => info.run(&mut out),
     };
     let Err(error) = done.and_then(|()| Ok(out.flush()?)) else {

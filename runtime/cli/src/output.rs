@@ -59,14 +59,25 @@ pub fn note(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
-/// `text` with an apostrophe before it, if a spreadsheet would run it as a formula.
+/// `text` with an apostrophe before whatever a spreadsheet would run as a formula.
+///
+/// A spreadsheet that expects semicolons or tabs starts a new cell at each, even inside quotes.
 fn inert(text: &str) -> Cow<'_, str> {
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    match is_formula && !text.trim().parse().is_ok_and(f64::is_finite) {
-        true => format!("'{text}").into(),
-        false => text.into(),
+    const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    let runs =
+        |cell: &str| cell.starts_with(SIGNS) && !cell.trim().parse().is_ok_and(f64::is_finite);
+    if !text.contains(SIGNS) && !text.starts_with(['\t', '\r']) {
+        return text.into();
     }
+    let mut safe = String::new();
+    for (index, cell) in text.split_inclusive([';', '\t']).enumerate() {
+        let is_formula = match index {
+            0 => runs(cell.trim_start()) || cell.starts_with(['\t', '\r']),
+            _ => runs(cell),
+        };
+        safe.extend([if is_formula { "'" } else { "" }, cell]);
+    }
+    safe.into()
 }
 
 pub fn write_json(out: &mut impl Write, records: impl Iterator<Item = Record>) -> Result<()> {
@@ -121,7 +132,8 @@ pub fn write_table(out: &mut impl Write, rows: &[Vec<String>]) -> Result<()> {
     );
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        if rows.iter().skip(1).all(|row| row[index].parse::<f64>().is_ok()) {
+        if rows.iter().skip(1).all(|row| row[index].is_empty() || row[index].parse::<f64>().is_ok())
+        {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }

@@ -1,17 +1,18 @@
 //! `framecast predict`.
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use framecast::internal::table::{Defaults, Row};
 use framecast::internal::{Setup, cost::Case};
 use framecast::{Predictor, Profile, Query};
 
-use crate::answer::{Answer, print_warnings, table};
+use crate::answer::{Answer, failure, print_warnings, table};
 use crate::assumptions;
 use crate::flags::{ONE_LOAD_ONE_COUNT, Predicting, Usage};
-use crate::output::{self, Format};
+use crate::output::{self, Format, Value};
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -20,6 +21,9 @@ pub struct Predict {
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Put a bad row's error in its place and go on. The exit code is still 1
+    #[arg(long)]
+    keep_going: bool,
     #[command(flatten)]
     predicting: Predicting,
 }
@@ -62,14 +66,23 @@ impl Predict {
             || flags.render_ms.is_some()
             || flags.profile.is_some();
         let piped = (!has_query && is_piped()).then_some(Path::new("-"));
+        // The bad rows, by their places among all.
+        let mut failures = BTreeMap::new();
         let asked = match self.table.as_deref().or(piped) {
             None => self.queries_of_flags(&mut defaults, &predictor)?,
             Some(path) => {
-                let rows = flags.read_table(path, &defaults, |row, defaults| {
+                let rows = flags.read_rows(path, &defaults, self.keep_going, |row, defaults| {
                     let query = row.query(defaults)?;
                     Case::of(&predictor, &query).map(|_| (query, ()))
                 })?;
-                rows.into_iter().map(|(row, query, ())| (row, query)).collect()
+                let mut asked = Vec::new();
+                for (place, (row, read)) in rows.into_iter().enumerate() {
+                    match read {
+                        Ok((query, ())) => asked.push((row, query)),
+                        Err(error) => drop(failures.insert(place, (row, error))),
+                    }
+                }
+                asked
             }
         };
         let (rows, queries): (Vec<Row>, Vec<Query>) = asked.into_iter().unzip();
@@ -79,23 +92,49 @@ impl Predict {
         let answers: Vec<Answer> = answers
             .map(|((row, query), prediction)| Answer { row, query, prediction, is_profiled })
             .collect();
+        let count = answers.len() + failures.len();
+        let no_error = self.keep_going.then(|| ("error", Value::number(None)));
+        let records =
+            (0..count).scan(answers.iter(), |answers, place| match failures.get(&place) {
+                Some((row, error)) => Some(failure(row, error)),
+                None => answers.next().map(|answer| answer.record(no_error.clone())),
+            });
         match self.format {
-            Format::Json => output::write_json(out, answers.iter().map(Answer::record))?,
-            Format::Csv => output::write_csv(out, answers.iter().map(Answer::record))?,
+            Format::Json => output::write_json(out, records)?,
+            Format::Csv => output::write_csv(out, records)?,
             Format::Table => {
-                output::write_table(out, &table(&answers))?;
+                output::write_table(out, &with_errors(table(&answers), &failures))?;
                 writeln!(out)?;
-                for (topic, text) in
-                    assumptions::list(&self.predicting, &predictor, &defaults, &answers)
-                {
+                let assumed = assumptions::list(&self.predicting, &predictor, &defaults, &answers);
+                for (topic, text) in assumed.into_iter().filter(|_| !answers.is_empty()) {
                     writeln!(out, "{:10}{text}", format!("{topic}:"))?;
                 }
             }
         }
         out.flush()?;
         print_warnings(&answers);
-        Ok(())
+        match failures.values().next() {
+            Some((_, first)) => {
+                bail!("{} of {count} rows failed, and the first is {first}", failures.len())
+            }
+            None => Ok(()),
+        }
     }
+}
+
+/// A header and its lines, with a line for each failure whose last cell is the error.
+fn with_errors(
+    good: Vec<Vec<String>>,
+    failures: &BTreeMap<usize, (Row, framecast::Error)>,
+) -> Vec<Vec<String>> {
+    let (blanks, mut good) = (vec![String::new(); good[0].len() - 1], good.into_iter());
+    let mut lines = Vec::new();
+    for (place, (_, error)) in failures {
+        lines.extend(good.by_ref().take(place + 1 - lines.len()));
+        lines.push([&blanks[..], &[format!("error: {error}")]].concat());
+    }
+    lines.extend(good);
+    lines
 }
 
 /// The node counts whose bricks `profile` has measured.

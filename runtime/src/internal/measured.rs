@@ -18,8 +18,8 @@ const DOUBT_PER_OCTAVE: f64 = 0.15;
 pub struct Measured {
     /// What the camera saw.
     pub view: View,
-    /// The volume's size.
-    pub volume: Volume,
+    /// The volume's size. If it is not known, the times are taken to be for any that is asked about.
+    pub volume: Option<Volume>,
     /// The renderer's name, without its version.
     pub renderer: String,
     /// The device's name.
@@ -79,10 +79,18 @@ impl Measured {
         unfit.map(|(bricks, _)| bricks + 1).max().unwrap_or(1)
     }
 
+    /// Each side of `volume` over that of the profiled one.
+    fn growth(&self, volume: Option<Volume>) -> [f64; 3] {
+        let side = |volume: Volume, axis: usize| f64::from(volume.size()[axis]);
+        let both = volume.zip(self.volume);
+        [0, 1, 2].map(|axis| both.map_or(1.0, |(asked, had)| side(asked, axis) / side(had, axis)))
+    }
+
     /// Fails if such bricks are known not to fit the device, or nothing was timed.
-    pub fn admit(&self, bricks: u32, volume: Volume) -> Result<()> {
-        let as_profiled = f64::from(bricks) * self.volume.voxels() as f64 / volume.voxels() as f64;
-        let is_timed = volume == self.volume && matches!(self.loads.get(&bricks), Some(Some(_)));
+    pub fn admit(&self, bricks: u32, volume: Option<Volume>) -> Result<()> {
+        let growth = self.growth(volume);
+        let as_profiled = f64::from(bricks) / growth.iter().product::<f64>();
+        let is_timed = growth == [1.0; 3] && matches!(self.loads.get(&bricks), Some(Some(_)));
         let fewest = self.fewest_bricks();
         if self.timed().next().is_none()
             || (!is_timed && fewest > 1 && as_profiled <= f64::from(fewest - 1))
@@ -103,11 +111,10 @@ impl Measured {
         counter: &mut Counter,
         bricks: u32,
         image: Image,
-        volume: Volume,
+        volume: Option<Volume>,
     ) -> Result<Extended> {
-        let (size, profiled) = (volume.size().map(f64::from), self.volume.size().map(f64::from));
-        let extent =
-            std::array::from_fn(|axis| self.view.extent[axis] * (size[axis] / profiled[axis]));
+        let sides = self.growth(volume);
+        let extent = std::array::from_fn(|axis| self.view.extent[axis] * sides[axis]);
         let view = View { extent, image, ..self.view };
         let below = self.timed().rfind(|(count, _)| *count <= bricks);
         let above = self.timed().find(|(count, _)| *count >= bricks);

@@ -9,6 +9,8 @@ pub mod disk;
 pub mod features;
 pub mod frames;
 pub mod histogram;
+#[cfg(feature = "files")]
+pub mod import;
 pub mod lists;
 pub mod local;
 pub mod measured;

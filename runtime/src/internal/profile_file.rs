@@ -21,8 +21,8 @@ pub struct Subject {
     pub software_device: bool,
     /// The name of the volume's file.
     pub volume: String,
-    /// Voxels along x, y and z.
-    pub volume_size: [u32; 3],
+    /// Voxels along x, y and z. Imported timings may lack them.
+    pub volume_size: Option<[u32; 3]>,
     /// The size of a voxel along x, y and z.
     pub spacing: [f64; 3],
     /// Bytes of one stored voxel.
@@ -39,7 +39,7 @@ pub struct Subject {
     pub zoom: f64,
     /// Voxels between samples.
     pub step: f64,
-    /// Frames in the orbit.
+    /// Frames in the orbit. An imported job may have fewer.
     pub frames: u32,
 }
 
@@ -59,9 +59,9 @@ pub struct ProfileFile {
     #[serde(flatten)]
     pub subject: Subject,
     /// The share of the finished image that is not empty, as a mean over the orbit.
-    pub active_fraction: f64,
+    pub active_fraction: Option<f64>,
     /// The time that this machine's CPU takes to blend one pixel.
-    pub blend_ns: f64,
+    pub blend_ns: Option<f64>,
     /// One entry for each number of bricks.
     pub splits: Vec<Split>,
 }
@@ -84,18 +84,19 @@ impl ProfileFile {
         Image::new(self.subject.width, self.subject.height)
     }
 
-    /// The size of the volume.
-    pub fn volume(&self) -> Result<Volume> {
-        let [x, y, z] = self.subject.volume_size;
-        Volume::new(x, y, z)?.with_voxel_bytes(self.subject.voxel_bytes)
+    /// The size of the volume, if it is known.
+    pub fn volume(&self) -> Result<Option<Volume>> {
+        let volume =
+            |[x, y, z]: [u32; 3]| Volume::new(x, y, z)?.with_voxel_bytes(self.subject.voxel_bytes);
+        self.subject.volume_size.map(volume).transpose()
     }
 
     /// The settings that it gives to a query that lacks them.
     pub fn setup(&self) -> Setup {
         Setup {
             pixel_bytes: Some(self.subject.pixel_bytes),
-            active_fraction: Some(self.active_fraction),
-            blend_ns: Some(self.blend_ns),
+            active_fraction: self.active_fraction,
+            blend_ns: self.blend_ns,
             ..Setup::default()
         }
     }
@@ -131,7 +132,7 @@ impl ProfileFile {
         let mut seen = std::collections::HashSet::new();
         for Split { bricks, render_ms } in &self.splits {
             let frames = self.subject.frames as usize;
-            let whole = render_ms.len() == frames
+            let whole = render_ms.len() <= frames
                 && render_ms.iter().all(|frame| frame.len() == *bricks as usize);
             if !seen.insert(bricks) {
                 return Err(format!("it has two entries for {bricks} bricks"));

@@ -49,7 +49,7 @@ impl Settled {
                     format!("{volume} voxels do not split into {bricks} bricks; use fewer ranks");
                 return Err(Error::invalid("nodes", cause));
             }
-            (Times::Profiled(profile), Some(volume)) => profile.admit(bricks, volume)?,
+            (Times::Profiled(profile), volume) => profile.admit(bricks, volume)?,
             _ if has_local => {}
             _ => {
                 let cause = "it has no value, and a volume's size gives render times only on a cluster \
@@ -69,7 +69,7 @@ impl Settled {
     ) -> Result<Self> {
         let (load, doubt, modelled) = match (&query.times, query.volume()) {
             (Times::Stated(load), _) => (load.clone(), 0.0, None),
-            (Times::Profiled(profile), Some(volume)) => {
+            (Times::Profiled(profile), volume) => {
                 let bricks = case.ranks.saturating_mul(case.gpus);
                 let extended = profile.load(counter, bricks, query.image, volume)?;
                 (extended.load, extended.doubt, None)

@@ -39,6 +39,9 @@ pub const COLUMNS: [&str; 37] = [
     "origin",
 ];
 
+/// Columns that may stand in for others: for `width` and `height`, and twice for `frame_ms`.
+pub const ALIASES: [&str; 3] = ["image", "fps", "frame_s"];
+
 /// A header without its case, and with one underscore between its words.
 pub(super) fn key(name: &str) -> String {
     let name = name.to_lowercase();
@@ -54,14 +57,24 @@ pub(super) fn key(name: &str) -> String {
 ///
 /// Unknown columns pass through, so a misspelt one would otherwise be left out in silence.
 pub fn resembled_column(key: &str) -> Option<&'static str> {
-    const OTHER_NAMES: [(&str, &str); 2] = [("network", "link_gbps"), ("pixel", "pixel_bytes")];
-    if COLUMNS.contains(&key) {
+    const OTHER_NAMES: [(&str, &str); 9] = [
+        ("network bandwidth", "link_gbps"),
+        ("latency", "latency_us"),
+        ("pixel", "pixel_bytes"),
+        ("image_size resolution", "image"),
+        ("node_count num_nodes n_nodes", "nodes"),
+        ("volume volume_size", "volume_x"),
+        ("render_ms render_time render_mean", "render_mean_ms"),
+        ("frame_time frametime frame_time_ms time_ms", "frame_ms"),
+        ("frame_rate framerate frames_per_second", "fps"),
+    ];
+    if COLUMNS.contains(&key) || ALIASES.contains(&key) {
         return None;
     }
-    let other = OTHER_NAMES.iter().find(|(name, _)| *name == key);
+    let other = OTHER_NAMES.iter().find(|(names, _)| names.split(' ').any(|name| name == key));
     other.map(|(_, column)| *column).or_else(|| {
         let distance = |column: &&str| strsim::osa_distance(key, column);
-        let nearest = COLUMNS.into_iter().min_by_key(distance);
+        let nearest = COLUMNS.into_iter().chain(["image"]).min_by_key(distance);
         nearest.filter(|column| distance(column) <= 1 + column.len() / 12)
     })
 }

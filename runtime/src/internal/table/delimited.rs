@@ -36,12 +36,13 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringR
 }
 
 /// The delimiter and the index of the record that name the most known columns.
-fn find_header(Table { text, known, .. }: &Table) -> Option<(u8, usize)> {
+fn find_header(table: &Table) -> Option<(u8, usize)> {
     let mut best = (0, None);
     for delimiter in *b",;\t|" {
-        for (index, (_, record)) in records(text, delimiter).take(HEADER_WITHIN).enumerate() {
+        for (index, (_, record)) in records(&table.text, delimiter).take(HEADER_WITHIN).enumerate()
+        {
             let keys = record.iter().map(|name| Column::new(name).key);
-            let count = keys.filter(|key| known.contains(&key.as_str())).count();
+            let count = keys.filter(|key| table.knows(key)).count();
             if count > best.0 {
                 best = (count, Some((delimiter, index)));
             }
@@ -70,8 +71,7 @@ fn decimal_mark(table: &Table, delimiter: u8, header: usize, columns: &[Column])
     if delimiter == b',' {
         return DecimalMark::Point;
     }
-    let numeric =
-        |column: &Column| column.key != "renderer" && table.known.contains(&column.key.as_str());
+    let numeric = |column: &Column| column.key != "renderer" && table.knows(&column.key);
     let (mut points, mut commas) = (false, false);
     for (_, record) in records(&table.text, delimiter).skip(header + 1) {
         for (cell, _) in record.iter().zip(columns).filter(|(_, column)| numeric(column)) {

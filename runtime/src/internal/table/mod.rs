@@ -8,7 +8,7 @@ mod row;
 
 use std::path::Path;
 
-pub use columns::{COLUMNS, resembled_column};
+pub use columns::{ALIASES, COLUMNS, resembled_column};
 pub use query::{Defaults, Run};
 pub use row::{Cell, Column, Row};
 
@@ -44,6 +44,10 @@ impl Table {
         Self { known, ..self }
     }
 
+    fn knows(&self, key: &str) -> bool {
+        self.known.contains(&key) || ALIASES.contains(&key)
+    }
+
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
@@ -67,18 +71,22 @@ impl Table {
     }
 
     /// Applies `read` to every row. An error is given its place, and no rows at all is one.
-    pub fn read<T>(&self, mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        for row in self.rows() {
-            let row = row?;
+    pub fn read<T>(&self, read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
+        self.read_past(read, Err)
+    }
+
+    /// The same, but a row's error goes to `failed`, which may make an item of it.
+    pub fn read_past<T>(
+        &self,
+        mut read: impl FnMut(Row) -> Result<T>,
+        mut failed: impl FnMut(Error) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut read = |row: Row| {
             let line = row.line;
-            items.push(read(row).map_err(|error| match &error {
-                Error::Invalid { input, .. } | Error::Unsupported { input, .. } => {
-                    self.fault(line, Some(input), &error)
-                }
-                _ => error,
-            })?);
-        }
+            read(row).map_err(|error| self.place(line, error))
+        };
+        let items = self.rows().map(|row| row.and_then(&mut read).or_else(&mut failed));
+        let items = items.collect::<Result<Vec<T>>>()?;
         if items.is_empty() {
             return Err(Error::File {
                 path: self.name.clone().into(),
@@ -86,6 +94,16 @@ impl Table {
             });
         }
         Ok(items)
+    }
+
+    /// `error` with its line and column, if it is about a cell.
+    pub fn place(&self, line: u64, error: Error) -> Error {
+        match &error {
+            Error::Invalid { input, .. } | Error::Unsupported { input, .. } => {
+                self.fault(line, Some(input), &error)
+            }
+            _ => error,
+        }
     }
 
     fn fault(&self, line: u64, column: Option<&str>, cause: impl std::fmt::Display) -> Error {

@@ -48,13 +48,7 @@ impl Row {
     /// The query that this row states.
     pub fn query(&self, defaults: &Defaults) -> Result<Query> {
         let profile = defaults.profile.as_ref();
-        let image = defaults.image.or(profile.map(Profile::image));
-        let side = |column: &'static str, default: Option<u32>| {
-            let side = self.whole(column)?.or(default);
-            side.ok_or_else(|| missing(column, "--image"))
-        };
-        let width = side("width", image.map(Image::width))?;
-        let image = Image::new(width, side("height", image.map(Image::height))?)?;
+        let image = self.image(defaults.image.or(profile.map(Profile::image)))?;
         let nodes = self.whole("nodes")?.or(defaults.nodes);
         let nodes = check_count("nodes", nodes.ok_or_else(|| missing("nodes", "--nodes"))?)?;
         let mut setup = self.setup()?.or(defaults.setup);
@@ -88,6 +82,46 @@ impl Row {
         query.check_ranks(&setup).map(|()| query)
     }
 
+    fn image(&self, default: Option<Image>) -> Result<Image> {
+        let both: Option<Image> = self.parsed("image")?;
+        let side = |column: &'static str, of: fn(Image) -> u32| match (self.whole(column)?, both) {
+            (Some(side), Some(image)) if side != of(image) => {
+                let cause = format!("it is {image}, but {column} is {side}; correct or remove one");
+                Err(Error::invalid("image", cause))
+            }
+            (side, _) => {
+                side.or(both.or(default).map(of)).ok_or_else(|| missing(column, "--image"))
+            }
+        };
+        Image::new(side("width", Image::width)?, side("height", Image::height)?)
+    }
+
+    /// The measured frame time, from the first of its columns. Any other must agree with it.
+    fn frame_ms(&self) -> Result<f64> {
+        // A rate is often rounded, and a mean of rates is not the rate of the mean time.
+        const AGREEING: std::ops::Range<f64> = 0.9..1.1;
+        let stated = [
+            ("frame_ms", self.number("frame_ms")?),
+            ("frame_s", self.number("frame_s")?.map(|seconds| seconds * 1e3)),
+            ("fps", self.number("fps")?.map(|fps| 1e3 / fps)),
+        ];
+        let mut times = stated.into_iter().filter_map(|(column, ms)| Some((column, ms?)));
+        let (first, frame_ms) = times.next().unwrap_or(("frame_ms", 0.0));
+        if !frame_ms.is_normal() {
+            let cause = "a run needs its measured frame time, above 0, as frame_ms, frame_s or fps";
+            return Err(Error::invalid(first, cause));
+        }
+        match times.find(|(_, ms)| !AGREEING.contains(&(ms / frame_ms))) {
+            Some((other, ms)) => Err(Error::invalid(
+                other,
+                format!(
+                    "it means {ms:.1} ms a frame, and {first} {frame_ms:.1}; correct or remove one"
+                ),
+            )),
+            None => Ok(frame_ms),
+        }
+    }
+
     fn volume(&self, default: Option<Volume>) -> Result<Option<Volume>> {
         const SIDES: [&str; 3] = ["volume_x", "volume_y", "volume_z"];
         if default.is_none() && SIDES.iter().all(|column| self.text(column).is_none()) {
@@ -105,10 +139,7 @@ impl Row {
     pub fn run(&self, defaults: &Defaults) -> Result<Run> {
         const ORIGINS: [&str; 3] = ["cluster", "testbed", "simulated"];
         let query = self.query(defaults)?;
-        let Some(frame_ms) = self.number("frame_ms")?.filter(|ms| *ms > 0.0) else {
-            let cause = "a run needs its measured frame time, above 0";
-            return Err(Error::invalid("frame_ms", cause));
-        };
+        let frame_ms = self.frame_ms()?;
         let stated = self.text("origin").unwrap_or(ORIGINS[0]);
         let Some(origin) = ORIGINS.into_iter().find(|o| o.eq_ignore_ascii_case(stated)) else {
             let cause = format!("{stated:?} is not cluster, testbed or simulated");

@@ -1,0 +1,77 @@
+//! Tables as spreadsheets save them.
+
+use super::{Scratch, numbers};
+
+const CLEAN: &str = "width,height,nodes,render_mean_ms,frame_ms,note\n1920,1080,4,12.5,40,é\n";
+
+#[test]
+fn a_sheet_gives_what_the_clean_table_gives() {
+    let scratch = Scratch::new();
+    let results = |content: &[u8]| {
+        scratch.write("a.csv", content);
+        let (row, score) =
+            (scratch.json("predict a.csv").remove(0), scratch.json("check a.csv").remove(0));
+        (
+            numbers(&row, ["width", "height", "predicted_ms"]),
+            row["note"].clone(),
+            score["mape_percent"].clone(),
+        )
+    };
+    let utf16: Vec<u8> =
+        CLEAN.replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let object =
+        r#"{"image": "1920x1080", "nodes": 4, "render_mean_ms": 12.5, "fps": 25, "note": "é"}"#;
+    let expected = results(CLEAN.as_bytes());
+    for sheet in [
+        &b"sep=;\r\nMy runs;;\r\n;;\r\nImage; NODES ;Render mean (ms);FPS;note\r\n\r\n1920 x 1080;4;12,5;25;\xE9\r\n;;\r\n"[..],
+        "\u{FEFF}image,nodes,render_mean_ms,Frame (s),note\r1920×1080,4.0,1.25E+01,0.04,é\r\x1A".as_bytes(),
+        format!("{CLEAN}# once more\n{CLEAN}").as_bytes(),
+        "image,width,nodes,render_mean_ms,fps,frame_ms,note\n1920x1080,1920,4,12.5,25.1,40,é".as_bytes(),
+        &utf16,
+        format!("[\n{}\n]", object.replace(", ", ",\n")).as_bytes(),
+    ] {
+        assert_eq!(results(sheet), expected, "{}", String::from_utf8_lossy(sheet));
+    }
+}
+
+#[test]
+fn what_is_misspelt_or_says_two_things_is_refused() {
+    let scratch = Scratch::new();
+    for (sheet, cause) in [
+        (CLEAN.replace("nodes", "nodse"), "\"nodse\" is not used; did you mean \"nodes\"?"),
+        (CLEAN.replace("frame_ms", "frame time"), "did you mean \"frame_ms\"?"),
+        (CLEAN.replace("note", "fps").replace('é', "60"), "line 2, column \"fps\""),
+        (CLEAN.replace("note", "image").replace('é', "640x480"), "line 2, column \"image\""),
+        (CLEAN.replace("frame_ms", "fps").replace(",40", ",0"), "column \"fps\""),
+        ("PK\x03\x04".to_owned(), "save the sheet as CSV"),
+    ] {
+        scratch.write("a.csv", sheet);
+        scratch.assert_refused("check a.csv", cause);
+    }
+}
+
+#[test]
+fn keep_going_puts_each_error_in_its_own_row_and_fails() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.csv",
+        format!("{CLEAN}1920,1080,many,12.5,40,=1+1\n1920\n1920,1080,8,6,40,@a;=b\n"),
+    );
+    scratch.assert_refused("predict a.csv", "line 3, column \"nodes\"");
+    let (code, out, err) = scratch.run("predict a.csv --keep-going --format csv");
+    assert!(code == 1 && err.contains("2 of 4 rows"), "{err}");
+    let mut reader = csv::Reader::from_reader(out.as_bytes());
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        reader.deserialize().map(Result::unwrap).collect();
+    let column = |name: &str| rows.iter().map(|row| row[name].as_str()).collect::<Vec<_>>();
+    assert_eq!(column("note"), ["é", "'=1+1", "", "'@a;'=b"]);
+    assert_eq!(column("nodes"), ["4", "many", "", "8"]);
+    assert_eq!(column("render_ms"), ["12.5", "", "", "6"]);
+    let errors = column("error");
+    assert!(errors[0].is_empty() && errors[1].contains("\"many\"") && errors[2].contains("line 4"));
+    // Its output is a table too, and a row that has been mended loses its error.
+    scratch.write("b.csv", out.replace("many,", "2,"));
+    let (_, out, _) = scratch.run("predict b.csv --keep-going --format json");
+    assert!(out.lines().nth(1).unwrap().contains("\"error\":null"), "{out}");
+    assert!(scratch.run("predict a.csv --keep-going").1.contains("error: a.csv, line 3"));
+}

@@ -1,0 +1,47 @@
+//! What people already measure: network benchmarks, ParaView's logs and any renderer's timings.
+
+pub mod network;
+pub mod paraview;
+pub mod timings;
+
+use std::fmt::Display;
+use std::path::Path;
+
+use super::disk;
+use crate::{Error, Result};
+
+const LIMIT_MIB: u64 = 1024;
+
+/// What another program printed.
+#[derive(Clone, Debug)]
+pub struct Log {
+    /// What messages call it.
+    pub name: String,
+    /// Its text.
+    pub text: String,
+}
+
+impl Log {
+    /// Reads a file, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (name, text) = disk::read_input(path, LIMIT_MIB)?;
+        Ok(Self { name, text })
+    }
+
+    /// Each line with its number, without the rank that `mpirun` or `srun` may have put before it.
+    fn lines(&self) -> impl Iterator<Item = (u64, &str)> {
+        (1..).zip(self.text.lines().map(|line| {
+            let line = line.split_once("<stdout>:").map_or(line, |(_, rest)| rest).trim();
+            let label = line.split_once(':').filter(|(rank, _)| rank.parse::<u32>().is_ok());
+            label.map_or(line, |(_, rest)| rest.trim())
+        }))
+    }
+
+    fn fault(&self, cause: impl Display) -> Error {
+        Error::File { path: self.name.clone().into(), cause: cause.to_string() }
+    }
+
+    fn fault_at(&self, line: u64, cause: impl Display) -> Error {
+        Error::Row { name: self.name.clone(), line, column: None, cause: cause.to_string() }
+    }
+}
