@@ -40,10 +40,10 @@ struct Fit {
     /// Fixes the held-out runs, the starts and the batches
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Training steps. With 0, a general model is the bare cost [default: 4000; thesis: 40000]
+    /// Training steps. With 0, a general model is the bare cost [default: 3000; thesis: 40000]
     #[arg(long)]
     steps: Option<u32>,
-    /// The weight of the L2 penalty [default: 3e-4; thesis: 1e-5]
+    /// The weight of the L2 penalty [default: 1e-3; thesis: 1e-5]
     #[arg(long)]
     l2: Option<f32>,
 }

@@ -89,7 +89,7 @@ struct Settings {
     /// GPUs of each rank
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=65_536))]
     gpus: Option<u32>,
-    /// The rate between two ranks of one node, as `framecast-render doctor` measures it [default: 40]
+    /// The rate between two ranks of one node, as `framecast-render doctor` measures it [default: 20]
     #[arg(long, value_name = "RATE", value_parser = memory_rate)]
     memory_gbps: Option<f64>,
 }

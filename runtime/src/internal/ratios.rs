@@ -44,16 +44,18 @@ pub fn inputs(case: &Case, cost: &Cost, load: &Load) -> [f64; INPUTS] {
         of_whole(exchange.latency),
         of_whole(cost.gather.total()),
         of_whole(exchange.overlap),
-        share(cost.lead_ms, exchange.total()),
-        share(last - before, exchange.total()),
+        share(cost.lead_ms, cost.shared_ms()),
+        share(last - before, cost.shared_ms()),
         1.0 / ranks,
         1.0 / stages.len().max(1) as f64,
         share(senders - mean, 2.0 * mean),
         share(busiest - mean, mean),
         1.0 - 1.0 / f64::from(case.ranks_per_node),
         cost.straddling,
-        case.active_fraction.map_or(0.0, |active| 1.0 - active / ranks.cbrt().powi(2)),
-        // A volume that fills the image is near the eye, and its nearest bricks cover more than their share.
-        case.active_fraction.unwrap_or(0.0),
+        case.active_fraction.map_or(0.0, |_| 1.0 - 1.0 / ranks.cbrt().powi(2)),
+        // A volume that fills the image's shorter side is near the eye, and its nearest bricks
+        // cover more than their share.
+        case.active_fraction
+            .map_or(0.0, |active| share(active, case.aspect.min(1.0 / case.aspect))),
     ]
 }

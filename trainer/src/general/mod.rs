@@ -18,10 +18,10 @@ use crate::descent::Settings;
 use crate::fit::{self, Fit};
 
 /// The defaults of `--steps` and `--l2`.
-pub const SETTINGS: Settings = Settings { steps: 4000, l2: 3e-4 };
+pub const SETTINGS: Settings = Settings { steps: 3000, l2: 1e-3 };
 /// Each run is held out of one of this many trial networks.
 const FOLDS: u32 = 5;
-const PAIRS: usize = 20_000;
+const PAIRS: usize = 60_000;
 
 /// A query as the network sees it.
 #[derive(Clone, Debug)]

@@ -20,7 +20,10 @@ const BATCH: usize = 256;
 /// An error above this counts by its size and not its square, so that a disturbed run pulls little.
 const KNEE: f32 = 0.03;
 /// What a pair in the wrong order costs, beside a run that is missed by as much.
-const ORDER_WEIGHT: f32 = 12.0;
+const ORDER_WEIGHT: f32 = 4.0;
+/// A pair counts as in order while the slower is no more than this share faster.
+const ORDER_SLACK: f32 = 0.001;
+const SEARCH_EVERY: u32 = 150;
 
 /// A trained network with its scaling.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,14 +101,27 @@ impl Model {
             last.weights.fill(0.0);
             last.biases.fill(0.0);
         }
-        let network = settings.descend(Network::new(&layers, &device), bar, |network, _| {
+        let undone = |network: &Network, rows: &[usize], device: &Device| {
+            faster.frames(network, rows, device)
+                - slower.frames(network, rows, device)
+                - ORDER_SLACK
+        };
+        let (all, mut suspects) = (Vec::from_iter(0..pairs.len()), vec![0]);
+        let network = settings.descend(Network::new(&layers, &device), bar, |network, step| {
+            // Few pairs are ever out of order, so all are searched now and then, and those are kept at.
+            if step % SEARCH_EVERY == SEARCH_EVERY - 1 {
+                let gaps: Vec<f32> =
+                    undone(network, &all, &device).try_into_vec_as().unwrap_or_default();
+                suspects.extend(
+                    all.iter().zip(gaps).filter(|(_, gap)| *gap > 0.0).map(|(pair, _)| *pair),
+                );
+            }
             let mut batch =
                 |count: usize| Vec::from_iter((0..BATCH).map(|_| random.random_range(0..count)));
-            let (rows, ordered) = (batch(runs.len()), batch(pairs.len()));
+            let rows = batch(runs.len());
+            let ordered = Vec::from_iter(batch(suspects.len()).into_iter().map(|at| suspects[at]));
             let missed = (errors.frames(network, &rows, &device).square() + KNEE * KNEE).sqrt();
-            let undone = faster.frames(network, &ordered, &device)
-                - slower.frames(network, &ordered, &device);
-            missed.mean() + relu(undone).mean() * ORDER_WEIGHT
+            missed.mean() + relu(undone(network, &ordered, &device)).mean() * ORDER_WEIGHT
         });
         let layers = network.layers()?;
         let numbers = layers.iter().flat_map(|layer| layer.weights.iter().chain(&layer.biases));

@@ -11,29 +11,30 @@ use rand::{Rng, RngExt};
 
 use super::Example;
 
-/// No correction can undo a rise of the cost by more than this.
-const CLOSE: f64 = 1.25;
+/// A correction changes by less than this times the change in its inputs, so a pair whose cost
+/// rises by more is safe.
+const REACH: f64 = 0.5;
 
 fn between(random: &mut impl Rng, low: f64, high: f64) -> f64 {
     low * (high / low).powf(random.random())
 }
 
 fn any_case(random: &mut impl Rng) -> Case {
-    let most = if random.random_bool(0.7) { 40.0 } else { 65_536.0 };
+    let most = if random.random_bool(0.6) { 40.0 } else { 65_536.0 };
     let ranks = between(random, 2.0, most) as u32;
     let sharing = if random.random_bool(0.6) { 1 } else { between(random, 2.0, 32.0) as u32 };
     Case {
-        pixels: between(random, 1e2, 1e8),
-        aspect: between(random, 1.0, 2.0),
+        pixels: between(random, 1e3, 3e8),
+        aspect: between(random, 0.3, 4.0),
         ranks,
         ranks_per_node: sharing.min(ranks),
         gpus: 1,
         scheme: Scheme::ALL[random.random_range(0..Scheme::ALL.len())],
         pixel_bytes: 8,
-        active_fraction: random.random_bool(0.3).then(|| between(random, 0.01, 1.0)),
+        active_fraction: random.random_bool(0.5).then(|| between(random, 0.03, 1.0)),
         gather: random.random_bool(0.5),
-        latency_us: between(random, 0.5, 1000.0),
-        link_gbps: between(random, 0.3, 3000.0),
+        latency_us: between(random, 0.2, 3000.0),
+        link_gbps: between(random, 0.1, 3000.0),
         memory_gbps: between(random, 10.0, 1000.0),
         blend_ns: between(random, 0.3, 30.0),
     }
@@ -50,7 +51,7 @@ fn example(case: Case, histogram: Histogram) -> Example {
     })
 }
 
-/// `count` pairs whose costs are close.
+/// `count` pairs that a correction could put out of order.
 pub(super) fn draw(count: usize, random: &mut impl Rng) -> Result<Vec<[Example; 2]>> {
     let mut pairs = Vec::new();
     while pairs.len() < count {
@@ -59,7 +60,7 @@ pub(super) fn draw(count: usize, random: &mut impl Rng) -> Result<Vec<[Example; 
         let bare_ms = example(case, Histogram::bell(0.0, 0.0, 0.0)?).shared_ms;
         let max_ms = (bare_ms * between(random, 1e-3, 3.0)).min(1e6);
         let load = Histogram::from_weights(0.0, max_ms, weights)?;
-        let factor = between(random, 1.1, 30.0);
+        let factor = between(random, 1.1, 20.0);
         let slower = match random.random_range(0..4) {
             0 => example(Case { pixels: case.pixels * factor, ..case }, load.clone()),
             1 => example(Case { link_gbps: case.link_gbps / factor, ..case }, load.clone()),
@@ -67,7 +68,8 @@ pub(super) fn draw(count: usize, random: &mut impl Rng) -> Result<Vec<[Example; 
             _ => example(case, load.scaled(factor)?),
         };
         let faster = example(case, load);
-        if slower.frame_ms(1.0) < CLOSE * faster.frame_ms(1.0) {
+        let apart: f64 = faster.ratios.iter().zip(slower.ratios).map(|(a, b)| (a - b).abs()).sum();
+        if slower.frame_ms(1.0) < (1.0 + REACH * apart) * faster.frame_ms(1.0) && apart > 0.02 {
             pairs.push([faster, slower]);
         }
     }

@@ -74,7 +74,7 @@ fn runs_on_one_node_leave_the_blend_nominal_and_say_so() {
     let queries = "width,height,nodes,volume_x,volume_y,volume_z\n2000,2000,1,1024,1024,1024\n2000,2000,8,1024,1024,1024";
     let (report, answers) = calibrated(runs, "predict", queries);
     assert!(
-        report["nominal"].to_string().contains("blend_ns") && report["blend_ns"] == 1.1,
+        report["nominal"].to_string().contains("blend_ns") && report["blend_ns"] == 2.2,
         "{report}"
     );
     // The samples grow with the pixels and with the volume's side.

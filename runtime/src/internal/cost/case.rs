@@ -3,10 +3,11 @@
 use crate::internal::Setup;
 use crate::{Network, Query, Scheme};
 
-/// Our compositor's blend of 8-byte pixels on one AMD EPYC core. Memory sets its pace.
-const BLEND_NS_PER_BYTE: f64 = 1.1 / 8.0;
-/// Open MPI between two ranks of that machine.
-const MEMORY_GBPS: f64 = 40.0;
+/// Our compositor's blend of 8-byte pixels on one core: the middle of three servers, which took
+/// 1.1, 2.2 and 2.5 ns. Memory sets its pace.
+const BLEND_NS_PER_BYTE: f64 = 2.2 / 8.0;
+/// Open MPI between two ranks of the last of them reached 23.
+const MEMORY_GBPS: f64 = 20.0;
 /// A link that answers faster than this is a node's own memory.
 const FASTEST_NETWORK_US: f64 = 1.0;
 

@@ -15,6 +15,11 @@ pub const HANDLING_SHARE: f64 = 0.2;
 /// Our compositor cuts a transfer into messages of this many pixels.
 pub const CHUNK_PIXELS: usize = 1 << 16;
 
+/// The share of a possible overlap that comes about: chunks do not arrive in the order of blending.
+const PIPELINED: f64 = 0.75;
+/// The share of their lead that early ranks put to use. Some of them are hardly ahead.
+const LEAD_USED: f64 = 0.7;
+
 /// Milliseconds on the critical path, by what they are spent on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Parts {
@@ -81,13 +86,17 @@ impl Pricer<'_> {
         let cpu = blend + copied * case.image_ms(case.memory_gbps);
         let contended = if senders > 1.0 { k[Constant::Contention] } else { 0.0 };
         let message_us = case.latency_us * HANDLING_SHARE + k[Constant::Message];
-        // All but one chunk of the shorter of link and CPU hides behind the longer.
+        // All but one chunk of the shorter of link and CPU can hide behind the longer.
         let chunks = (keeps * case.pixels / CHUNK_PIXELS as f64).max(1.0);
         Parts {
             link,
             cpu: cpu + blended_ms(k[Constant::Overhead] + contended),
             latency: (case.latency_us + k[Constant::Step] + senders * message_us) / 1e3,
-            overlap: if self.is_ours { link.min(cpu) * (1.0 - 1.0 / chunks) } else { 0.0 },
+            overlap: if self.is_ours {
+                link.min(cpu) * PIPELINED * (1.0 - 1.0 / chunks)
+            } else {
+                0.0
+            },
         }
     }
 
@@ -123,11 +132,16 @@ impl Pricer<'_> {
             let images = j * (ranks - 1.0) / ranks;
             let [crossing, copied] = [remote, 1.0 - remote].map(|share| share * images * density);
             let parts = self.parts([crossing, copied, layers * density], images, stage.keeps);
-            let left = (parts.total() - (ready_ms(1.0) - ready_ms(j))).max(0.0);
+            let left = (parts.total() - LEAD_USED * (ready_ms(1.0) - ready_ms(j))).max(0.0);
             Parts::default().plus(left / parts.total().max(f64::MIN_POSITIVE), parts)
         };
         let counts = std::iter::successors(Some(ranks), |j| (*j > 1.0).then(|| (j * 0.75).floor()));
-        counts.map(latest).max_by(|a, b| a.total().total_cmp(&b.total())).unwrap_or_default()
+        let all: Vec<Parts> = counts.map(latest).collect();
+        let longest = all.iter().map(Parts::total).fold(f64::MIN_POSITIVE, f64::max);
+        // The time is the longest. Its split leans on those nearly as long too, so that it does not jump.
+        let weight = |parts: &Parts| (parts.total() / longest).powi(8);
+        let mixed = all.iter().fold(Parts::default(), |sum, parts| sum.plus(weight(parts), *parts));
+        Parts::default().plus(longest / mixed.total().max(f64::MIN_POSITIVE), mixed)
     }
 
     fn exchange(&self, stages: &[Stage], load: &Load, lead_ms: f64) -> Parts {
@@ -141,7 +155,7 @@ impl Pricer<'_> {
         }
         // The other ranks' lead hides what the busiest do beyond the slowest's own path.
         let excess = (together.total() - late.total()).max(0.0);
-        let shown = if excess > 0.0 { (1.0 - lead_ms / excess).max(0.0) } else { 0.0 };
+        let shown = if excess > 0.0 { (1.0 - LEAD_USED * lead_ms / excess).max(0.0) } else { 0.0 };
         Parts::default().plus(1.0 - shown, late).plus(shown, together)
     }
 
