@@ -35,6 +35,9 @@ fn passed(row: &Row, known: Option<&'static str>, cell: &Cell) -> Value {
     let typed = known.and_then(|column| match column {
         "sparse" | "gather" => row.flag(column).ok()?.map(|flag| flag.to_string()),
         "renderer" => None,
+        "width" | "height" | "nodes" | "ranks" | "volume_x" | "volume_y" | "volume_z" => {
+            Some(row.whole(column).ok()?.map_or("null".to_owned(), |count| count.to_string()))
+        }
         _ => Some(row.number(column).ok()?.map_or("null".to_owned(), |number| number.to_string())),
     });
     match cell {

@@ -28,6 +28,9 @@ fn a_sheet_gives_what_the_clean_table_gives() {
         format!("{CLEAN}# once more\n{CLEAN}").as_bytes(),
         "image,width,nodes,render_mean_ms,fps,frame_ms,note\n1920x1080,1920,4,12.5,25.1,40,é".as_bytes(),
         &utf16,
+        "width,height,nodes,render_mean_ms,frame_ms,note\n\"1,920\",1 080,4,12.5 ms,40,é".as_bytes(),
+        "width,height,nodes,render_mean_ms,frame_ms,note\n1.920,\"1.080,0\",4,\"12,5\",40,é".as_bytes(),
+        format!("# a run\n{object}\n// its end").as_bytes(),
         format!("[\n{}\n]", object.replace(", ", ",\n")).as_bytes(),
     ] {
         assert_eq!(results(sheet), expected, "{}", String::from_utf8_lossy(sheet));
@@ -43,6 +46,9 @@ fn what_is_misspelt_or_says_two_things_is_refused() {
         (CLEAN.replace("note", "fps").replace('é', "60"), "line 2, column \"fps\""),
         (CLEAN.replace("note", "image").replace('é', "640x480"), "line 2, column \"image\""),
         (CLEAN.replace("frame_ms", "fps").replace(",40", ",0"), "column \"fps\""),
+        (CLEAN.replace(",4,", ",\"4,000\","), "column \"nodes\""),
+        (CLEAN.replace("12.5", "\"1,250\""), "thousands separator"),
+        (CLEAN.replace("12.5", "12.5 s"), "not a number"),
         ("PK\x03\x04".to_owned(), "save the sheet as CSV"),
     ] {
         scratch.write("a.csv", sheet);

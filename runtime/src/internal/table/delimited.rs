@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::row::DecimalMark;
+use super::number::DecimalMark;
 use super::{Cell, Column, Row, Table};
 use crate::Result;
 
@@ -68,7 +68,8 @@ fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
 
 /// The mark that the numbers below the header show, leaving out those that could be read both ways.
 fn decimal_mark(table: &Table, delimiter: u8, header: usize, columns: &[Column]) -> DecimalMark {
-    if delimiter == b',' {
+    // Between commas, a decimal comma has to be quoted.
+    if delimiter == b',' && !table.text.contains('"') {
         return DecimalMark::Point;
     }
     let numeric = |column: &Column| column.key != "renderer" && table.knows(&column.key);
@@ -83,6 +84,7 @@ fn decimal_mark(table: &Table, delimiter: u8, header: usize, columns: &[Column])
     match (points, commas) {
         (true, false) => DecimalMark::Point,
         (false, true) => DecimalMark::Comma,
+        _ if delimiter == b',' => DecimalMark::Point,
         _ => DecimalMark::Unknown,
     }
 }

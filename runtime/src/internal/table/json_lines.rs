@@ -47,6 +47,15 @@ fn row(table: &Table, line: u64, text: &str) -> Result<Row> {
     Ok(Row { line, columns: columns.into(), cells, mark: Default::default() })
 }
 
+/// `text` from its first line that is neither empty nor a comment.
+pub(super) fn without_comments(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while rest.starts_with('#') || rest.starts_with("//") {
+        rest = rest.split_once('\n').unwrap_or_default().1.trim_start();
+    }
+    rest
+}
+
 /// The objects of an array, or objects that span lines, if the whole text is that.
 fn objects(text: &str) -> serde_json::Result<Vec<&RawValue>> {
     match text.trim_start().starts_with('[') {
@@ -57,10 +66,10 @@ fn objects(text: &str) -> serde_json::Result<Vec<&RawValue>> {
 
 pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
     let text = table.text.as_str();
-    let first = text.trim_start().lines().next().unwrap_or_default().trim_end();
+    let first = without_comments(text).lines().next().unwrap_or_default().trim_end();
     if first.starts_with('{') && first.ends_with('}') {
         // Each line stands alone, so a broken one spoils no other.
-        let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
+        let lines = (1..).zip(text.lines()).filter(|(_, text)| !without_comments(text).is_empty());
         return Box::new(lines.map(|(line, text)| row(table, line, text)));
     }
     let objects = match objects(text) {

@@ -3,6 +3,7 @@
 mod columns;
 mod delimited;
 mod json_lines;
+mod number;
 mod query;
 mod row;
 
@@ -60,7 +61,7 @@ impl Table {
 
     /// Each row that is not empty. The content, not the name, says which format it is.
     pub fn rows(&self) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-        let start = self.text.trim_start();
+        let start = json_lines::without_comments(&self.text);
         let is_array =
             start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
         if start.starts_with('{') || is_array {

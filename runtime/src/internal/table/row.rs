@@ -1,6 +1,7 @@
 use std::rc::Rc;
 use std::str::FromStr;
 
+use super::number::DecimalMark;
 use crate::{Error, Result};
 
 /// A column's name.
@@ -45,26 +46,6 @@ impl Cell {
     }
 }
 
-/// What separates a number's whole part from its fraction in one file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum DecimalMark {
-    #[default]
-    Point,
-    Comma,
-    /// Either, so that `1,250` and `1.250` could each be a thousand times off.
-    Unknown,
-}
-
-impl DecimalMark {
-    /// The mark in a number, and whether it could be a thousands separator instead.
-    pub fn of(text: &str) -> Option<(Self, bool)> {
-        let (whole, rest) = text.split_once([',', '.'])?;
-        format!("{whole}.{rest}").parse::<f64>().ok()?;
-        let mark = if text.contains(',') { Self::Comma } else { Self::Point };
-        Some((mark, (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3))
-    }
-}
-
 /// One line of a table.
 #[derive(Clone, Debug, Default)]
 pub struct Row {
@@ -99,28 +80,16 @@ impl Row {
         self.text(column).map(str::parse).transpose()
     }
 
-    /// The cell as a finite number that is not negative.
+    /// The cell as a finite number that is not negative. It may repeat its column's unit.
     pub fn number(&self, column: &'static str) -> Result<Option<f64>> {
-        let Some(text) = self.text(column) else {
-            return Ok(None);
+        let unit =
+            ["_ms", "_us", "_ns", "_s", "fps"].into_iter().find(|unit| column.ends_with(unit));
+        let unit = unit.unwrap_or_default().trim_start_matches('_');
+        let read = |text: &str| {
+            let number = self.mark.read(text.strip_suffix(unit).unwrap_or(text).trim_end(), false);
+            number.map_err(|cause| Error::invalid(column, format!("{text:?} {cause}")))
         };
-        let wrong = |cause: &str| Error::invalid(column, format!("{text:?} {cause}"));
-        let plain = match DecimalMark::of(text) {
-            Some((mark, true)) if mark != self.mark => {
-                return Err(wrong(
-                    "may have a decimal mark or a thousands separator; write it as 1250 or 1.2500",
-                ));
-            }
-            Some((DecimalMark::Comma, _)) if self.mark != DecimalMark::Point => {
-                text.replace(',', ".").parse()
-            }
-            _ => text.parse::<f64>(),
-        };
-        match plain {
-            Ok(number) if number < 0.0 => Err(wrong("is negative; it must be 0 or more")),
-            Ok(number) if number.is_finite() => Ok(Some(number)),
-            _ => Err(wrong("is not a number; write digits alone, as in 1234.5")),
-        }
+        self.text(column).map(read).transpose()
     }
 
     /// The cell as a whole number. `16.0`, as a data frame writes it, is one.
@@ -129,7 +98,7 @@ impl Row {
             return Ok(None);
         };
         let fits = |number: &f64| number.fract() == 0.0 && *number <= f64::from(u32::MAX);
-        match self.number(column).ok().flatten().filter(fits) {
+        match self.mark.read(text, true).ok().filter(fits) {
             Some(number) => Ok(Some(number as u32)),
             None => Err(Error::invalid(
                 column,
