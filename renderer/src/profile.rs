@@ -20,7 +20,7 @@ use crate::progress::Progress;
 use crate::scene::Style;
 use crate::session::{WARM_UP_FRAMES, shade};
 use crate::team::Team;
-use crate::timeline::Timeline;
+use crate::timeline::{Phase, Timeline};
 use crate::volume::{Volume, Voxels};
 use crate::{RENDERER, blend, clock};
 
@@ -63,8 +63,12 @@ struct Bench<'b> {
 }
 
 impl Bench<'_> {
-    /// The brick's time in each frame. `seen` is given each frame's picture.
-    fn time(&mut self, brick: Brick, mut seen: impl FnMut(usize, &Picture)) -> Result<Vec<f64>> {
+    /// The brick's time in each frame, and its readback's. `seen` is given each frame's picture.
+    fn time(
+        &mut self,
+        brick: Brick,
+        mut seen: impl FnMut(usize, &Picture),
+    ) -> Result<Vec<[f64; 2]>> {
         let (frames, extent) = (self.job.frames, self.voxels.grid().extent());
         let loaded = self.node.load(&self.voxels, brick, &self.shading)?;
         let mut times = Vec::new();
@@ -74,7 +78,8 @@ impl Bench<'_> {
             self.node.render(&loaded, &camera, &mut self.picture, &mut timeline)?;
             if turn >= WARM_UP_FRAMES as usize {
                 // Whole microseconds keep the file short. A time of zero is no time.
-                times.push((millis(timeline.elapsed()) * 1e3).round().max(1.0) / 1e3);
+                let ms = (millis(timeline.elapsed()) * 1e3).round().max(1.0) / 1e3;
+                times.push([ms, timeline.totals_ms()[Phase::Readback as usize]]);
                 seen(frame as usize, &self.picture);
             }
         }
@@ -87,7 +92,7 @@ impl Bench<'_> {
         partition: &Partition,
         profile: &mut ProfileFile,
         mut step: impl FnMut(),
-    ) -> Result<Vec<Vec<f64>>> {
+    ) -> Result<Split> {
         for brick in partition.bricks() {
             self.node.check_room(self.job.size, self.voxels.texel(), *brick)?;
         }
@@ -95,20 +100,28 @@ impl Bench<'_> {
         let is_first = profile.counts().is_empty();
         let mut filled = vec![Vec::new(); frames];
         let mut render_ms = vec![Vec::new(); frames];
+        let mut slowest = vec![[0.0; 2]; frames];
         for brick in partition.bricks() {
             let times = self.time(*brick, |frame, picture| {
                 if is_first {
                     filled[frame].extend(filled_spans(picture, &(0..pixels)));
                 }
             })?;
-            render_ms.iter_mut().zip(times).for_each(|(frame, time)| frame.push(time));
+            for (frame, time @ [ms, _]) in times.into_iter().enumerate() {
+                render_ms[frame].push(ms);
+                if ms > slowest[frame][0] {
+                    slowest[frame] = time;
+                }
+            }
             step();
         }
         if is_first {
             let active: usize = filled.into_iter().map(union_length).sum();
             profile.active_fraction = Some(rounded(active as f64 / (frames * pixels) as f64));
         }
-        Ok(render_ms)
+        let readback = slowest.iter().map(|[_, readback]| readback).sum::<f64>() / frames as f64;
+        let bricks = partition.bricks().len() as u32;
+        Ok(Split { bricks, render_ms, readback_ms: Some(rounded(readback)) })
     }
 }
 
@@ -203,14 +216,14 @@ impl Job<'_> {
             let place =
                 format!("{} of {} node counts done", state.profile.splits.len(), self.counts.len());
             let step = || progress.advance(1.0 / f64::from(bricks), &place);
-            let render_ms = match bench.split(partition, &mut state.profile, step) {
+            let split = match bench.split(partition, &mut state.profile, step) {
                 Err(error) if error.is::<DoesNotFit>() => {
                     progress.skip(1.0);
-                    Vec::new()
+                    Split { bricks, render_ms: Vec::new(), readback_ms: None }
                 }
                 timed => timed?,
             };
-            state.profile.splits.push(Split { bricks, render_ms });
+            state.profile.splits.push(split);
             if saved.elapsed() >= SAVE_EVERY {
                 CHECKPOINT.write(&partial, &state)?;
                 saved = Instant::now();

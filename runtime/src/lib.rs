@@ -34,6 +34,8 @@ mod image;
 pub mod internal;
 mod load;
 mod network;
+#[cfg(feature = "onnx")]
+mod plan;
 mod prediction;
 #[cfg(feature = "onnx")]
 mod predictor;
@@ -49,6 +51,8 @@ pub use error::{Error, Result};
 pub use image::{Image, PixelFormat};
 pub use load::Load;
 pub use network::Network;
+#[cfg(feature = "onnx")]
+pub use plan::{Change, Choice, Job, Plan, Remedy};
 pub use prediction::{Basis, Bottleneck, Prediction};
 #[cfg(feature = "onnx")]
 pub use predictor::Predictor;

@@ -39,6 +39,10 @@ impl Profile {
             software_device: subject.software_device,
             setup: file.setup(),
             loads: file.splits.iter().map(load).collect::<Result<_>>()?,
+            readback_ms: (file.splits.iter())
+                .filter_map(|split| Some((split.bricks, split.readback_ms?)))
+                .collect(),
+            speedup: 1.0,
             trend: Default::default(),
         };
         Ok(Self { measured: Arc::new(measured), renderer: file.subject.renderer })

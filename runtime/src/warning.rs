@@ -60,6 +60,12 @@ pub enum Warning {
     OtherRenderer,
     /// The render times are a CPU's.
     SoftwareDevice,
+    /// The render times are a profile's, on a GPU that is assumed to be faster or slower.
+    #[non_exhaustive]
+    AssumedSpeedup {
+        /// How many times as fast it is taken to cast rays.
+        speedup: f64,
+    },
 }
 
 fn outside(input: &str, what: &str, numbers: [f64; 3]) -> String {
@@ -110,6 +116,11 @@ impl fmt::Display for Warning {
             Self::SoftwareDevice => f.write_str(
                 "the profile is of a software device, so it says nothing about a GPU: \
                  profile on the GPU that the cluster will have",
+            ),
+            Self::AssumedSpeedup { speedup } => write!(
+                f,
+                "the render speed-up of {speedup} is assumed, and the interval does not allow for \
+                 its being wrong: profile on that GPU"
             ),
             Self::ConstantLoad => f.write_str(
                 "every rank has the same render time, so this is a lower bound: \

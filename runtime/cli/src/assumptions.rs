@@ -26,7 +26,7 @@ fn settings(answers: &[Answer], describe: Describe) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join(" or "))
 }
 
-fn counted(count: u32, noun: &str) -> String {
+pub fn counted(count: u32, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -34,10 +34,13 @@ fn filled(share: f64) -> String {
     format!("sparse with {:.0}% filled", 100.0 * share)
 }
 
-fn basis(predicting: &Predicting, predictor: &Predictor, answers: &[Answer]) -> String {
-    let model = predicting.flags.model.as_deref().unwrap_or(Path::new("general")).display();
+/// The model's file and the cluster's, where they were given.
+type Files<'f> = [Option<&'f Path>; 2];
+
+fn basis([model, cluster]: Files<'_>, predictor: &Predictor, answers: &[Answer]) -> String {
+    let model = model.unwrap_or(Path::new("general")).display();
     let origin = Card::of(predictor).origin.escape_debug();
-    match (answers.first().map(|answer| answer.prediction.basis()), &predicting.cluster) {
+    match (answers.first().map(|answer| answer.prediction.basis()), cluster) {
         (Some(Basis::Calibrated), Some(path)) => format!(
             "calibrated on the runs of {}. Low to high is a 90% interval, wider the further from them.",
             path.display()
@@ -59,6 +62,17 @@ pub fn list(
     defaults: &Defaults,
     answers: &[Answer],
 ) -> Vec<(&'static str, String)> {
+    let files = [predicting.flags.model.as_deref(), predicting.cluster.as_deref()];
+    of_files(files, predictor, defaults, answers)
+}
+
+/// The same for a predictor that was read from `files`.
+pub fn of_files(
+    files: Files<'_>,
+    predictor: &Predictor,
+    defaults: &Defaults,
+    answers: &[Answer],
+) -> Vec<(&'static str, String)> {
     let join = |parts: &[Describe]| {
         Vec::from_iter(parts.iter().filter_map(|part| settings(answers, *part))).join(", ")
     };
@@ -67,7 +81,7 @@ pub fn list(
         let [renderer, device] = [profile.renderer(), profile.device()].map(str::escape_debug);
         lines.push(("Profile", format!("{renderer} on {device}")));
     }
-    lines.push(("Model", basis(predicting, predictor, answers)));
+    lines.push(("Model", basis(files, predictor, answers)));
     let cluster = join(&[
         |c| Some(format!("{} Gb/s", c.link_gbps)),
         |c| Some(format!("{} us latency", rounded(c.latency_us))),

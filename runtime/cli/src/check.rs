@@ -9,6 +9,7 @@ use framecast::{Prediction, Query};
 
 use crate::flags::Predicting;
 use crate::output::{self, Format, Value};
+use crate::plot;
 
 /// A part of a frame as predicted and as measured, if it was measured.
 type Part = fn(&Prediction, &Run) -> Option<(f64, f64)>;
@@ -24,6 +25,9 @@ pub struct Check {
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also draw predicted against measured frame times
+    #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     predicting: Predicting,
 }
@@ -43,6 +47,10 @@ impl Check {
         let queries: Vec<Query> = runs.iter().map(|run| run.query.clone()).collect();
         let measured: Vec<f64> = runs.iter().map(|run| run.frame_ms).collect();
         let predictions = predictor.predict_batch(&queries)?;
+        if let Some(path) = &self.plot {
+            let inputs = plot::inputs(&self.predicting, &self.runs);
+            plot::save(path, &plot::scores(&predictions, &runs)?, &inputs)?;
+        }
         let score = |time: fn(&Prediction) -> std::time::Duration| {
             Score::new(&predictions.iter().map(time).map(millis).collect::<Vec<_>>(), &measured)
         };

@@ -3,12 +3,18 @@
 mod answer;
 mod assumptions;
 mod calibrate;
+mod candidates;
 mod check;
+mod completions;
 mod flags;
 mod import;
 mod info;
+mod memory;
 mod output;
+mod plan;
+mod plot;
 mod predict;
+mod report;
 
 use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
@@ -26,6 +32,19 @@ enum Command {
   framecast predict --cluster cluster.json --image 4096x4096 --volume 2048x2048x2048 --nodes 8,16,32
   framecast predict queries.csv --format csv")]
     Predict(predict::Predict),
+    /// Find the fewest nodes that reach a frame rate, or the cheapest of several clusters
+    #[command(after_help = "Examples:
+  framecast plan --profile head.json --network 10gbe --target-fps 30
+  framecast plan --cluster cluster.json --image 4096x4096 --volume 2048x2048x2048 --nodes 1..64 --target-fps 10
+  framecast plan --candidates candidates.toml --target-fps 30
+
+Without --nodes it tries every count up to the largest profiled, or 256. It exits 3 if none is enough.")]
+    Plan(plan::Plan),
+    /// Write a plan with its charts and assumptions as one HTML file
+    #[command(after_help = "Examples:
+  framecast report --profile head.json -o report.html
+  framecast report --candidates candidates.toml --target-fps 30 --runs runs.csv -o report.html")]
+    Report(report::Report),
     /// Fit a cluster's constants to four or more of its own runs
     #[command(
         after_help = "Example:\n  framecast calibrate runs.csv --network fdr -o cluster.json"
@@ -36,26 +55,38 @@ enum Command {
     Check(check::Check),
     /// Turn ParaView's logs, network benchmarks or any renderer's timings into framecast's files
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  framecast import network osu_latency.txt --format json")]
     Import(import::Import),
     /// Show what a model was trained on, and how well it did
     #[command(after_help = "Example:\n  framecast info site.onnx")]
     Info(info::Info),
+    /// Print a script with which a shell completes these commands
+    #[command(after_help = "Example:
+  framecast completions bash > ~/.local/share/bash-completion/completions/framecast")]
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let done = match Command::parse() {
         Command::Predict(predict) => predict.run(&mut out),
+        Command::Plan(plan) => plan.run(&mut out),
+        Command::Report(report) => report.run(),
         Command::Calibrate(calibrate) => calibrate.run(&mut out),
         Command::Check(check) => check.run(&mut out),
         Command::Import(import) => import.run(&mut out),
         Command::Info(info) => info.run(&mut out),
+        Command::Completions(completions) => completions.run(&mut out),
     };
     let Err(error) = done.and_then(|()| Ok(out.flush()?)) else {
         return ExitCode::SUCCESS;
     };
     if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
+    }
+    if error.is::<plan::Unmet>() {
+        output::note(error);
+        return ExitCode::from(3);
     }
     output::note(format_args!("error: {error:#}"));
     ExitCode::from(if error.is::<flags::Usage>() { 2 } else { 1 })

@@ -13,6 +13,7 @@ use crate::answer::{Answer, failure, print_warnings, table};
 use crate::assumptions;
 use crate::flags::{ONE_LOAD_ONE_COUNT, Predicting, Usage};
 use crate::output::{self, Format, Value};
+use crate::plot;
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -24,6 +25,9 @@ pub struct Predict {
     /// Put a bad row's error in its place and go on. The exit code is still 1
     #[arg(long)]
     keep_going: bool,
+    /// Also draw frame time against nodes
+    #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     predicting: Predicting,
 }
@@ -92,6 +96,11 @@ impl Predict {
         let answers: Vec<Answer> = answers
             .map(|((row, query), prediction)| Answer { row, query, prediction, is_profiled })
             .collect();
+        if let Some(path) = &self.plot {
+            let assumed = assumptions::list(&self.predicting, &predictor, &defaults, &answers);
+            let inputs = plot::inputs(&self.predicting, self.table.as_slice());
+            plot::save(path, &plot::predictions(&answers, assumed)?, &inputs)?;
+        }
         let count = answers.len() + failures.len();
         let no_error = self.keep_going.then(|| ("error", Value::number(None)));
         let records =

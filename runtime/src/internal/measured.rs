@@ -9,12 +9,12 @@ use super::nnls::{Normal, dot};
 use crate::{Error, Image, Load, Result, Volume};
 
 /// Any mix of samples and surface finds much the same slowest brick.
-const TYPICAL_NS: [f64; 3] = [1e-3, 3e-4, 0.0];
+pub(super) const TYPICAL_NS: [f64; 3] = [1e-3, 3e-4, 0.0];
 /// How far off, as a logarithm, an extension may be for each doubling of the bricks or the work.
 const DOUBT_PER_OCTAVE: f64 = 0.15;
 
 /// What a profile measured.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Measured {
     /// What the camera saw.
     pub view: View,
@@ -30,6 +30,10 @@ pub struct Measured {
     pub setup: Setup,
     /// By the number of bricks. None where one did not fit the device.
     pub loads: BTreeMap<u32, Option<Load>>,
+    /// The slowest brick's readback by the number of bricks, where it was recorded.
+    pub readback_ms: BTreeMap<u32, f64>,
+    /// How many times as fast as this device a GPU is assumed to cast rays.
+    pub speedup: f64,
     /// The slowest brick's milliseconds for a sample, for a unit of surface, and at any size.
     pub(crate) trend: OnceLock<Vec<f64>>,
 }
@@ -37,6 +41,7 @@ pub struct Measured {
 impl PartialEq for Measured {
     fn eq(&self, other: &Self) -> bool {
         (self.view, self.setup, &self.loads) == (other.view, other.setup, &other.loads)
+            && self.speedup == other.speedup
     }
 }
 
@@ -105,8 +110,19 @@ impl Measured {
     }
 
     /// The load of `bricks`, which [`Self::admit`] has passed: as measured, or else that of the
-    /// nearest measured count, moved along the trend of all counts.
+    /// nearest measured count, moved along the trend of all counts. A speed-up is applied last.
     pub fn load(
+        &self,
+        counter: &mut Counter,
+        bricks: u32,
+        image: Image,
+        volume: Option<Volume>,
+    ) -> Result<Extended> {
+        let Extended { load, doubt } = self.extended(counter, bricks, image, volume)?;
+        Ok(Extended { load: self.sped_up(counter, load, bricks, image)?, doubt })
+    }
+
+    fn extended(
         &self,
         counter: &mut Counter,
         bricks: u32,

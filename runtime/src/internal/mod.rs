@@ -24,6 +24,7 @@ pub mod schedule;
 pub mod score;
 pub mod settled;
 pub mod setup;
+pub mod speedup;
 #[cfg(feature = "files")]
 pub mod table;
 pub mod time;

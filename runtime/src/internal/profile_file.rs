@@ -50,6 +50,9 @@ pub struct Split {
     pub bricks: u32,
     /// By frame, then by brick. Empty if a brick did not fit the device.
     pub render_ms: Vec<Vec<f64>>,
+    /// The readback within the slowest brick's time, as a mean over the frames, if it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub readback_ms: Option<f64>,
 }
 
 /// Every brick's time in every frame, for some numbers of bricks.
@@ -130,12 +133,14 @@ impl ProfileFile {
             return Err("its zoom, step and spacing must be above 0".to_owned());
         }
         let mut seen = std::collections::HashSet::new();
-        for Split { bricks, render_ms } in &self.splits {
+        for Split { bricks, render_ms, readback_ms } in &self.splits {
             let frames = self.subject.frames as usize;
             let whole = render_ms.len() <= frames
                 && render_ms.iter().all(|frame| frame.len() == *bricks as usize);
             if !seen.insert(bricks) {
                 return Err(format!("it has two entries for {bricks} bricks"));
+            } else if readback_ms.is_some_and(|ms| ms < 0.0) {
+                return Err(format!("the readback of {bricks} bricks is negative"));
             } else if render_ms.is_empty() {
                 continue;
             } else if !whole {

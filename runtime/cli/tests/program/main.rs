@@ -3,4 +3,8 @@
 mod accuracy;
 mod calibration;
 mod commands;
+mod decisions;
 mod launch;
+mod plans;
+mod reports;
+mod synthetic;

@@ -56,7 +56,7 @@ fn split(stated: Option<u32>, times: &Times, warm_up: usize) -> Result<Split, St
     let frames = times.values().skip(warm_up).map(|frame| frame.values().copied().collect());
     let render_ms: Vec<Vec<f64>> = frames.collect();
     crate::internal::frames::load(&render_ms).map_err(|error| error.to_string())?;
-    Ok(Split { bricks: seen.len() as u32, render_ms })
+    Ok(Split { bricks: seen.len() as u32, render_ms, readback_ms: None })
 }
 
 /// One split for each job in `tables`, in order of size, each without its first `warm_up` frames.

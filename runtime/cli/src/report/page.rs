@@ -1,0 +1,94 @@
+//! An HTML page in which all text stays text.
+
+use anyhow::Result;
+
+use crate::plan::words::Lines;
+use crate::plot::chart::Chart;
+
+const HEAD: &str = r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+"#;
+/// A chart across the page, and one in half of it or on a telephone.
+const WIDE: [i32; 2] = [860, 320];
+const SMALL: [i32; 2] = [420, 250];
+
+pub struct Page(String);
+
+fn escaped(text: &str) -> String {
+    let text = text.replace(char::is_control, " ").replace('&', "&amp;");
+    text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+impl Page {
+    pub fn new(title: &str) -> Self {
+        let (title, style) = (escaped(title), include_str!("report.css"));
+        Self(format!("{HEAD}<title>{title}</title>\n<style>\n{style}</style>\n"))
+    }
+
+    /// An element around what `fill` adds. `tag` may have attributes.
+    pub fn within<T>(&mut self, tag: &'static str, fill: impl FnOnce(&mut Self) -> T) -> T {
+        self.0.extend(["<", tag, ">"]);
+        let filled = fill(self);
+        self.0.extend(["</", tag.split(' ').next().unwrap_or(tag), ">\n"]);
+        filled
+    }
+
+    /// An element that holds `text`.
+    pub fn text(&mut self, tag: &'static str, text: &str) {
+        self.within(tag, |page| page.0.push_str(&escaped(text)));
+    }
+
+    pub fn list(&mut self, items: &[String]) {
+        self.within("ul", |page| items.iter().for_each(|item| page.text("li", item)));
+    }
+
+    pub fn topics(&mut self, lines: &Lines) {
+        self.within("dl", |page| {
+            for (topic, text) in lines {
+                page.text("dt", topic);
+                page.text("dd", text);
+            }
+        });
+    }
+
+    /// A table whose first row is its header. Columns of numbers are flush right.
+    pub fn table(&mut self, rows: &[Vec<String>]) {
+        let is_numeric = |at: usize| {
+            at > 0
+                && rows[1..].iter().all(|row| row[at].is_empty() || row[at].parse::<f64>().is_ok())
+        };
+        let numeric = Vec::from_iter((0..rows[0].len()).map(is_numeric));
+        let row = |page: &mut Self, cells: &[String], tags: [&'static str; 2]| {
+            let cells = cells.iter().zip(&numeric);
+            page.within("tr", |page| {
+                cells.for_each(|(cell, is)| page.text(tags[usize::from(*is)], cell))
+            });
+        };
+        self.within("div class=table", |page| {
+            page.within("table", |page| {
+                page.within("thead", |page| row(page, &rows[0], ["th", "th class=number"]));
+                rows[1..].iter().for_each(|cells| row(page, cells, ["td", "td class=number"]));
+            });
+        });
+    }
+
+    /// A chart in half of the page's width.
+    pub fn chart(&mut self, chart: &Chart) -> Result<()> {
+        self.0.push_str(&chart.svg(SMALL)?);
+        Ok(())
+    }
+
+    /// A chart across the page. It is drawn twice, so that its words stay legible on a telephone.
+    pub fn wide_chart(&mut self, chart: &Chart) -> Result<()> {
+        let wide = chart.svg(WIDE)?;
+        self.within("div class=wide", |page| page.0.push_str(&wide));
+        self.within("div class=narrow", |page| page.chart(chart))
+    }
+
+    pub fn finish(self) -> String {
+        self.0 + "</html>\n"
+    }
+}

@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use crate::internal::measured::Measured;
+use crate::internal::speedup::SPEEDUPS;
+use crate::query::Times;
+use crate::{Error, Image, Query, Result, Volume};
+
+/// What is to be rendered, on a number of nodes that is still open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    /// Its node count means nothing.
+    pub(super) query: Query,
+    pub(super) gpu_bytes: Option<u64>,
+    pub(super) speedup: Option<f64>,
+}
+
+impl Job {
+    /// A job whose render times a calibrated [`Cluster`](crate::Cluster) works out.
+    pub fn new(volume: Volume, image: Image) -> Self {
+        Self::like(Query {
+            image,
+            nodes: 1,
+            ranks: None,
+            times: Times::Modelled,
+            volume: Some(volume),
+            setup: Default::default(),
+            renderer: None,
+        })
+    }
+
+    /// A job with all settings of `query` but its node count.
+    ///
+    /// The query must come from a profile or a volume, since a stated load holds for one count.
+    pub fn like(query: Query) -> Self {
+        Self { query, gpu_bytes: None, speedup: None }
+    }
+
+    /// Sets the memory of one GPU, of which a brick may fill nine tenths.
+    #[must_use]
+    pub fn with_gpu_memory(self, bytes: u64) -> Self {
+        Self { gpu_bytes: Some(bytes), ..self }
+    }
+
+    /// Assumes a GPU that casts rays 0.01 to 1,000 times as fast as the profiled one.
+    ///
+    /// Readback keeps its time, and every prediction has a warning.
+    pub fn with_render_speedup(self, speedup: f64) -> Result<Self> {
+        let cause = if self.query.profile().is_none() {
+            "a render_speedup is over a profiled GPU; give a profile".to_owned()
+        } else if !SPEEDUPS.contains(&speedup) {
+            format!("a render_speedup must be 0.01 to 1,000, not {speedup}")
+        } else {
+            return Ok(Self { speedup: Some(speedup), ..self });
+        };
+        Err(Error::invalid("render_speedup", cause))
+    }
+
+    /// The same job with another query.
+    pub(super) fn changed(&self, change: impl FnOnce(Query) -> Query) -> Self {
+        Self { query: change(self.query.clone()), ..*self }
+    }
+
+    /// The query with the assumed GPU, if there is one, in place of the profiled one.
+    pub(super) fn assumed(&self) -> Query {
+        let Some((profile, speedup)) = self.query.profile().zip(self.speedup) else {
+            return self.query.clone();
+        };
+        let mut profile = Measured { speedup, ..profile.clone() };
+        if self.gpu_bytes.is_some() {
+            // What did not fit the profiled GPU says nothing about this one.
+            profile.loads.retain(|_, load| load.is_some());
+        }
+        Query { times: Times::Profiled(Arc::new(profile)), ..self.query.clone() }
+    }
+}

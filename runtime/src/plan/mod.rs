@@ -1,0 +1,165 @@
+//! From frame times to a number of nodes.
+
+mod choice;
+mod job;
+mod memory;
+mod remedy;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+pub use choice::Choice;
+pub use job::Job;
+pub use remedy::{Change, Remedy};
+
+use crate::internal::{setup::check_count, speedup::SPEEDUPS};
+use crate::{Error, Predictor, Result};
+
+/// Slow frames within this factor of the fastest are as good as those.
+const AS_GOOD: f64 = 1.05;
+/// A speed-up is searched for until it is known to this factor.
+const SPEEDUP_PRECISION: f64 = 1.002;
+
+/// How many nodes a job needs for its slow frames (p95) to meet a target.
+///
+/// More nodes can be slower, so a count above one that meets the target may miss it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    target: Duration,
+    memory_floor: u32,
+    choices: Vec<Choice>,
+    remedies: Vec<Remedy>,
+}
+
+impl Plan {
+    /// The fewest nodes that meet the target, if any do.
+    pub fn fewest(&self) -> Option<&Choice> {
+        self.choices.iter().find(|choice| choice.meets(self.target))
+    }
+
+    /// The fewest that still do at the top of the interval: see [`Choice::p95_high`].
+    pub fn safe(&self) -> Option<&Choice> {
+        self.choices.iter().find(|choice| choice.p95_high() <= self.target)
+    }
+
+    /// The count with the fastest slow frames. None if no count holds the volume.
+    pub fn fastest(&self) -> Option<&Choice> {
+        self.choices.iter().min_by_key(|choice| choice.prediction().p95())
+    }
+
+    /// The count past which more nodes gain less than 5%.
+    ///
+    /// None if the counts that were asked about do not reach a quarter beyond it.
+    pub fn saturation(&self) -> Option<&Choice> {
+        let enough = self.fastest()?.prediction().p95().mul_f64(AS_GOOD);
+        let most = self.choices.last()?.nodes();
+        self.choices
+            .iter()
+            .find(|choice| choice.meets(enough))
+            .filter(|c| 5 * c.nodes() <= 4 * most)
+    }
+
+    /// The fewest nodes whose GPUs hold the volume, by the job's memory and by its profile.
+    pub fn memory_floor(&self) -> u32 {
+        self.memory_floor
+    }
+
+    /// Each count that was asked about and that the job can have, the fewest first.
+    pub fn choices(&self) -> &[Choice] {
+        &self.choices
+    }
+
+    /// If no count meets the target, the single changes that would.
+    pub fn remedies(&self) -> &[Remedy] {
+        &self.remedies
+    }
+}
+
+/// `nodes` in order and without repeats.
+fn counts(job: &Job, nodes: impl IntoIterator<Item = u32>) -> Result<Vec<u32>> {
+    if job.query.load().is_some() {
+        let cause = "a stated load holds for one node count; plan from a profile or a volume";
+        return Err(Error::invalid("render_mean_ms", cause));
+    }
+    let counts = nodes.into_iter().map(|count| check_count("nodes", count));
+    Ok(counts.collect::<Result<BTreeSet<u32>>>()?.into_iter().collect())
+}
+
+impl Predictor {
+    /// Finds which of `nodes`, each 1 to 65,536, render `job`'s slow frames within `target`.
+    ///
+    /// Unless the job names a scheme, it tries all that the model knows, or that a calibrated
+    /// cluster has run. A target that cannot be met is no error.
+    ///
+    /// ```no_run
+    /// # #[cfg(feature = "files")] {
+    /// use framecast::{Cluster, Image, Job, Predictor, Volume};
+    /// use std::time::Duration;
+    ///
+    /// let predictor = Predictor::embedded()?.with_cluster(Cluster::open("cluster.json")?);
+    /// let job = Job::new(Volume::new(2048, 2048, 2048)?, Image::new(3840, 2160)?);
+    /// let plan = predictor.plan(&job, Duration::from_millis(33), 1..=64)?;
+    /// match plan.safe() {
+    ///     Some(safe) => println!("{} nodes, {:?}", safe.nodes(), safe.prediction().warnings()),
+    ///     None => println!("not safely: {:?}", plan.remedies()),
+    /// }
+    /// # }
+    /// # Ok::<(), framecast::Error>(())
+    /// ```
+    pub fn plan(
+        &self,
+        job: &Job,
+        target: Duration,
+        nodes: impl IntoIterator<Item = u32>,
+    ) -> Result<Plan> {
+        let mut counts = counts(job, nodes)?;
+        let Some(&most) = counts.last() else {
+            return Err(Error::invalid("nodes", "a plan needs node counts, such as 1..=64"));
+        };
+        let memory_floor = memory::floor(self, job)?;
+        counts.retain(|count| *count >= memory_floor);
+        if counts.is_empty() {
+            // A job that could not be predicted on any count must not be blamed on its memory.
+            choice::choices(self, job, &[memory_floor])?;
+        }
+        let choices = choice::choices(self, job, &counts)?;
+        let mut plan = Plan { target, memory_floor, choices, remedies: Vec::new() };
+        if plan.fewest().is_none() {
+            plan.remedies = remedy::find(self, job, &plan, most)?;
+        }
+        Ok(plan)
+    }
+
+    /// The least [render speed-up](Job::with_render_speedup) with which one of `nodes` meets `target`.
+    ///
+    /// None if even 1,000 is too little, since readback and compositing stay as they are.
+    pub fn speedup_needed(
+        &self,
+        job: &Job,
+        target: Duration,
+        nodes: impl IntoIterator<Item = u32>,
+    ) -> Result<Option<f64>> {
+        let (mut too_slow, mut enough) = SPEEDUPS.into_inner();
+        let mut counts = counts(job, nodes)?;
+        let floor = memory::floor(self, &job.clone().with_render_speedup(enough)?)?;
+        counts.retain(|count| *count >= floor);
+        // A count that misses at one speed-up misses at any less, so it is not tried again.
+        let mut meets = |speedup: f64| {
+            let job = job.clone().with_render_speedup(speedup)?;
+            let mut met = choice::choices(self, &job, &counts)?;
+            met.retain(|choice| choice.meets(target));
+            if !met.is_empty() {
+                counts = met.iter().map(Choice::nodes).collect();
+            }
+            Ok::<bool, Error>(!met.is_empty())
+        };
+        if !meets(enough)? {
+            return Ok(None);
+        }
+        while enough > too_slow * SPEEDUP_PRECISION {
+            let middle = (too_slow * enough).sqrt();
+            *(if meets(middle)? { &mut enough } else { &mut too_slow }) = middle;
+        }
+        Ok(Some(enough))
+    }
+}
