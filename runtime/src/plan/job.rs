@@ -17,15 +17,7 @@ pub struct Job {
 impl Job {
     /// A job whose render times a calibrated [`Cluster`](crate::Cluster) works out.
     pub fn new(volume: Volume, image: Image) -> Self {
-        Self::like(Query {
-            image,
-            nodes: 1,
-            ranks: None,
-            times: Times::Modelled,
-            volume: Some(volume),
-            setup: Default::default(),
-            renderer: None,
-        })
+        Self::like(Query::for_volume(image, 1, volume).expect("one node is a valid count"))
     }
 
     /// A job with all settings of `query` but its node count.

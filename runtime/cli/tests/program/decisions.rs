@@ -32,7 +32,9 @@ fn drawn_profile(curve: &[Run], path: &Path) -> Profile {
         json!({"bricks": ranks, "render_ms": Vec::from_iter((0..FRAMES).map(frame))})
     };
     let (image, blend_ns) = (curve[0].query.image(), Setup::of(&curve[0].query).blend_ns);
-    let rest = json!({"width": image.width(), "height": image.height(), "frames": FRAMES, "blend_ns": blend_ns});
+    let rest = json!({
+        "width": image.width(), "height": image.height(), "frames": FRAMES, "blend_ns": blend_ns,
+    });
     Profile::open(synthetic::write(path, curve.iter().map(split).collect(), rest)).unwrap()
 }
 
