@@ -84,8 +84,7 @@ def main(timings: Path) -> None:
         15,
         "compositing",
     )
-    line(
-        "**Testbed.** A profile and `doctor`; real rendering on 2 nodes", testbed.rendering(bare), 8
+    group("**Testbed.** A profile and `doctor`; real rendering on 2 nodes", testbed.rendering(bare), 8
     )
     line("**Testbed.** A profile and `doctor`; replays on 3 to 33", testbed.replays(bare), 8)
     from_eight, sky_bridge = clusters.curves(timings, 8), clusters.sky_bridge(timings)

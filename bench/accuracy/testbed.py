@@ -9,7 +9,7 @@ from bench.harness import ROOT, rows
 from .trial import Row, Trial, calibrate, column, percent, predict, train, without
 
 RUNS = ROOT / "models/runs/general"
-TRAINING = "link stated blend latency sparse shared-2 shared-3 shared-4 handshake large large-fans large-shared"
+TRAINING = "link stated blend latency latency-link sparse shared-2 shared-3 shared-4 handshake large large-fans large-shared"
 TESTS = "test-link test-blend test-latency test-shared test-p95"
 SCHEMES = ["naive", "direct-send", "binary-swap", "2-3-swap", "radix-k"]
 
@@ -58,14 +58,14 @@ def shared_memory(bare: list[object]) -> Trial:
     )
 
 
-def rendering(bare: list[object]) -> Trial:
-    """Two nodes that really render."""
-    return Trial.pooled(
-        [
-            from_profile("test-render", [row], f"test-render-{row['width']}.json", bare)
-            for row in runs("test-render")
-        ]
-    )
+def rendering(bare: list[object]) -> dict[str, Trial]:
+    """Two nodes that really render, on two rates."""
+
+    def sweep(name: str) -> Trial:
+        each = (from_profile(name, [r], f"{name}-{r['width']}.json", bare) for r in runs(name))
+        return Trial.pooled(list(each))
+
+    return {"at 200 Mb/s": sweep("test-render"), "at 50 Mb/s": sweep("test-render-slow")}
 
 
 def replays(bare: list[object]) -> Trial:

@@ -28,6 +28,8 @@ pub struct Query {
     pub(crate) times: Times,
     pub(crate) volume: Option<Volume>,
     pub(crate) setup: Setup,
+    /// The settings of a profile whose times the stated ones replace.
+    pub(crate) profiled: Setup,
     /// The name of the renderer that the stated times are of.
     pub(crate) renderer: Option<String>,
 }
@@ -45,7 +47,16 @@ impl Query {
 
     pub(crate) fn with_times(image: Image, nodes: u32, times: Times) -> Result<Self> {
         let (nodes, setup) = (check_count("nodes", nodes)?, Setup::default());
-        Ok(Self { image, nodes, ranks: None, times, volume: None, setup, renderer: None })
+        Ok(Self {
+            image,
+            nodes,
+            ranks: None,
+            times,
+            volume: None,
+            setup,
+            profiled: setup,
+            renderer: None,
+        })
     }
 
     /// Sets the image. A profile's times are extended to it, with a warning.

@@ -57,10 +57,10 @@ impl Data {
             "these runs are of the renderers {renderers:?}; fit each apart"
         );
         let composites =
-            |run: &Run| Settled::stated(&run.query).is_ok_and(|run| run.case.ranks > 1);
+            |run: &Run| Settled::stated(&run.query).is_ok_and(|run| run.case.nodes() > 1);
         ensure!(
             runs.iter().any(composites),
-            "every run is on one rank, which shows nothing of compositing; sweep more nodes"
+            "every run is on one node, which shows nothing of compositing; sweep more nodes"
         );
         Ok(Self {
             renderer: renderers.first().unwrap_or(&"unnamed").to_string(),
@@ -83,7 +83,7 @@ pub fn folds(cases: &[Case], count: u32, random: &mut impl Rng) -> Result<Vec<u3
     }
     ensure!(
         groups.len() >= 2 * count as usize,
-        "the runs on several ranks have {} combinations of image, ranks, scheme and link, \
+        "the runs on several nodes have {} combinations of image, ranks, scheme and link, \
          and a fit needs {}; sweep more of them",
         groups.len(),
         2 * count

@@ -38,7 +38,7 @@ fn a_count_whose_brick_does_not_fit_is_marked_and_not_timed() {
     );
     let profile = Profile::open(scratch.path("p.json")).unwrap();
     assert_eq!(profile.brick_counts(), [3, 4]);
-    assert!(profile.query(2).unwrap_err().to_string().contains("does not fit"));
+    assert!(profile.load(2).is_none());
 }
 
 #[test]

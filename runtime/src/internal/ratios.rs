@@ -27,6 +27,9 @@ pub const NAMES: [&str; INPUTS] = [
     "filling",
 ];
 
+/// The inputs that are of the pattern alone: no rate, time or image size changes them.
+pub const PATTERN: std::ops::Range<usize> = 7..14;
+
 /// The inputs for a case with this cost and load, in the order of [`NAMES`].
 pub fn inputs(case: &Case, cost: &Cost, load: &Load) -> [f64; INPUTS] {
     let (exchange, stages, ranks) = (&cost.exchange, &cost.stages, f64::from(case.ranks));

@@ -27,7 +27,7 @@ impl Settled {
     ///
     /// It fails if there can be no render times for them. That takes no time to find out.
     pub fn case(query: &Query, cluster: &Setup, site: &Setup, has_local: bool) -> Result<Case> {
-        let mut measured = query.profile().map(|profile| profile.setup).unwrap_or_default();
+        let mut measured = query.profile().map_or(query.profiled, |profile| profile.setup);
         let stated = query.setup.or(*cluster).or(measured);
         // The filled share goes with the image's shape.
         if let Some(view) = query.profile().map(|profile| profile.view)

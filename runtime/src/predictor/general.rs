@@ -14,6 +14,8 @@ use crate::{Basis, Bottleneck, Prediction, Predictor, Query, Result, Warning};
 const RATIO_SLACK: f64 = 0.1;
 /// What each doubling beyond the runs adds to an interval's half width, as a logarithm.
 const DOUBT_PER_OCTAVE: f64 = 0.04;
+/// What it adds where the network is not trusted: the bare cost's own scatter on the testbed.
+const BARE_DOUBT: f64 = 0.15;
 /// No calibrated interval is narrower: neighbouring runs of real clusters differ by half of this.
 const CALIBRATED_FLOOR: f64 = 0.05;
 /// Nine in ten normal errors are within this many times their mean size.
@@ -50,15 +52,11 @@ pub(super) fn predict(
         rows.push(settled.ratios(&cost));
         cases.push(Priced { query, settled, cost, is_known });
     }
-    let corrections = predictor.model.run(&rows)?;
+    let corrections = predictor.model.corrections(&rows)?;
     let answer = |((priced, ratios), correction): ((Priced<'_>, &[f64; INPUTS]), f64)| {
-        let is_corrected = priced.is_known && priced.settled.case.ranks > 1;
+        let is_corrected = priced.is_known && priced.settled.case.is_correctable();
         let mut estimate = Estimate {
-            composite_ms: priced.cost.total_ms(if is_corrected {
-                correction.max(0.0)
-            } else {
-                1.0
-            }),
+            composite_ms: priced.cost.total_ms(if is_corrected { correction } else { 1.0 }),
             margins_ms: [0.0; 2],
             cause: priced.cause(),
             basis: if predictor.is_nominal { Basis::Nominal } else { Basis::Trained },
@@ -70,6 +68,9 @@ pub(super) fn predict(
         match fit {
             Some(fit) => priced.calibrated(fit, &mut estimate),
             None => priced.uncalibrated(card, &mut estimate),
+        }
+        if is_corrected {
+            estimate.widen(estimate.composite_ms, BARE_DOUBT * (1.0 - card.trust(ratios)));
         }
         estimate.warnings.extend(priced.mismatch(predictor));
         estimate.finish(priced.settled)
@@ -128,7 +129,11 @@ impl Priced<'_> {
         let volume = settled.modelled.map(|(volume, _)| volume);
         let far =
             DOUBT_PER_OCTAVE * fit.span.distance(&settled.case, volume, &mut estimate.warnings);
-        let near = |error: f64| (NINETY_PERCENT * error).max(CALIBRATED_FLOOR);
+        // Runs that are hardly more than the constants can fit well by chance.
+        let spare = (fit.runs as usize).saturating_sub(fit.determined.len()).max(1);
+        let near = |error: f64| {
+            (NINETY_PERCENT * error).max(CALIBRATED_FLOOR * (1.0 + 2.0 / spare as f64))
+        };
         match fit.local_error.filter(|_| volume.is_some()) {
             Some(error) => estimate.widen(settled.slowest_ms, near(error) + far),
             None => estimate.widen(settled.slowest_ms, near(fit.error)),

@@ -21,7 +21,7 @@ use crate::fit::{self, Fit};
 pub const SETTINGS: Settings = Settings { steps: 3000, l2: 1e-3 };
 /// Each run is held out of one of this many trial networks.
 const FOLDS: u32 = 5;
-const PAIRS: usize = 60_000;
+const PAIRS: usize = 120_000;
 
 /// A query as the network sees it.
 #[derive(Clone, Debug)]
@@ -79,10 +79,12 @@ fn site(cases: &[Case]) -> Setup {
 /// Trains on all runs. The figures come from trial networks, each of which lacks a fifth of them.
 pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    // One rank has no compositing to correct.
+    // One node has nothing to correct.
     let mut runs = Vec::new();
     for run in &data.runs {
-        runs.extend(Some((run, Example::of(run)?)).filter(|(_, example)| example.case.ranks > 1));
+        runs.extend(
+            Some((run, Example::of(run)?)).filter(|(_, example)| example.case.is_correctable()),
+        );
     }
     let cases = Vec::from_iter(runs.iter().map(|(_, example)| example.case));
     let folds = data::folds(&cases, FOLDS, &mut random)?;

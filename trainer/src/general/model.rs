@@ -20,10 +20,11 @@ const BATCH: usize = 256;
 /// An error above this counts by its size and not its square, so that a disturbed run pulls little.
 const KNEE: f32 = 0.03;
 /// What a pair in the wrong order costs, beside a run that is missed by as much.
-const ORDER_WEIGHT: f32 = 4.0;
+const ORDER_WEIGHT: f32 = 3.0;
 /// A pair counts as in order while the slower is no more than this share faster.
-const ORDER_SLACK: f32 = 0.001;
+const ORDER_SLACK: f32 = 0.0005;
 const SEARCH_EVERY: u32 = 150;
+const SUSPECTS: usize = 800;
 
 /// A trained network with its scaling.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,13 +109,14 @@ impl Model {
         };
         let (all, mut suspects) = (Vec::from_iter(0..pairs.len()), vec![0]);
         let network = settings.descend(Network::new(&layers, &device), bar, |network, step| {
-            // Few pairs are ever out of order, so all are searched now and then, and those are kept at.
+            // Few pairs are ever out of order, so all are searched now and then, for the worst.
             if step % SEARCH_EVERY == SEARCH_EVERY - 1 {
-                let gaps: Vec<f32> =
-                    undone(network, &all, &device).try_into_vec_as().unwrap_or_default();
-                suspects.extend(
-                    all.iter().zip(gaps).filter(|(_, gap)| *gap > 0.0).map(|(pair, _)| *pair),
-                );
+                let gaps: Vec<f32> = undone(network, &all, &device)
+                    .try_into_vec_as()
+                    .unwrap_or(vec![0.0; all.len()]);
+                suspects.clone_from(&all);
+                suspects.sort_by(|a, b| gaps[*b].total_cmp(&gaps[*a]));
+                suspects.truncate(SUSPECTS);
             }
             let mut batch =
                 |count: usize| Vec::from_iter((0..BATCH).map(|_| random.random_range(0..count)));

@@ -27,7 +27,7 @@ fn any_case(random: &mut impl Rng) -> Case {
         pixels: between(random, 1e3, 3e8),
         aspect: between(random, 0.3, 4.0),
         ranks,
-        ranks_per_node: sharing.min(ranks),
+        ranks_per_node: sharing.min(ranks - 1),
         gpus: 1,
         scheme: Scheme::ALL[random.random_range(0..Scheme::ALL.len())],
         pixel_bytes: 8,

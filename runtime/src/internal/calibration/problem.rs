@@ -59,8 +59,9 @@ impl Problem<'_> {
         let ratios: Vec<_> =
             settled.iter().map(|run| run.ratios(&run.cost(&at, is_known))).collect();
         let corrections =
-            self.model.map_or(Ok(vec![1.0; runs.len()]), |model| model.run(&ratios))?;
+            self.model.map_or(Ok(vec![1.0; runs.len()]), |model| model.corrections(&ratios))?;
         let line = |((run, settled), correction): ((&Observed, &Settled), f64)| {
+            let correction = if run.case.is_correctable() { correction } else { 1.0 };
             let composite_ms = |constants: &Constants| match self.composites {
                 true => settled.cost(constants, is_known).total_ms(correction),
                 false => 0.0,

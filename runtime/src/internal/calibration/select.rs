@@ -7,9 +7,9 @@ use crate::internal::cost::{Constant, Constants};
 /// A further constant needs this many runs for each that is then fitted.
 const RUNS_PER_CONSTANT: usize = 3;
 /// It must also take the left-out error below this share of what it was,
-const WORTH_SHARE: f64 = 0.8;
+const WORTH_SHARE: f64 = 0.99;
 /// and lower it by this much.
-const WORTH_ERROR: f64 = 0.003;
+const WORTH_ERROR: f64 = 0.0002;
 
 /// And it may not raise the standard error of the blend by more than this factor.
 const MOST_INFLATION: f64 = 10.0;

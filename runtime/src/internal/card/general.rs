@@ -1,8 +1,10 @@
 //! What a `general` model says about itself.
 
+use super::Kind;
 use super::entries::{Entries, entry, range_entry};
 use crate::Result;
-use crate::internal::ratios::{INPUTS, NAMES};
+use crate::engine::Engine;
+use crate::internal::ratios::{INPUTS, NAMES, PATTERN};
 use crate::internal::{Setup, time::rounded};
 
 /// Clocks and late wake-ups err in proportion to the render time, by about this share of what
@@ -26,10 +28,30 @@ pub struct General {
     pub sparse_interval_percent: f64,
 }
 
+impl Engine {
+    /// The factor on the cost for each row of ratios. A model of another kind has none to give.
+    pub(crate) fn corrections(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
+        let Kind::General(card) = &self.card.kind else { return Ok(vec![1.0; rows.len()]) };
+        let trusted = |(factor, ratios): (f64, _)| factor.max(0.0).powf(card.trust(ratios));
+        Ok(self.run(rows)?.into_iter().zip(rows).map(trusted).collect())
+    }
+}
+
 impl General {
     /// What a prediction's error is in proportion to.
     pub fn error_scale_ms(render_ms: f64, composite_ms: f64) -> f64 {
         composite_ms + RENDER_SHARE * render_ms
+    }
+
+    /// How far the network is to be believed, from 1 down to 0 for a pattern unlike any it saw.
+    ///
+    /// There its answer is arbitrary, and the bare cost is the better one.
+    pub fn trust(&self, ratios: &[f64; INPUTS]) -> f64 {
+        /// The distance from the trained range at which trust has fallen to 1/e.
+        const REACH: f64 = 0.15;
+        let outside =
+            |at: usize| ratios[at] - ratios[at].clamp(self.ranges[at][0], self.ranges[at][1]);
+        (-PATTERN.map(|at| (outside(at) / REACH).powi(2)).sum::<f64>()).exp()
     }
 
     /// Half of the 90% interval.

@@ -92,6 +92,11 @@ impl Case {
         self.ranks.div_ceil(self.ranks_per_node)
     }
 
+    /// Whether a model's correction applies. It is of links, and on one node nothing crosses one.
+    pub fn is_correctable(&self) -> bool {
+        self.nodes() > 1
+    }
+
     /// The time that the whole image takes at this rate.
     pub(super) fn image_ms(&self, gbps: f64) -> f64 {
         self.pixels * f64::from(self.pixel_bytes) * 8.0 / gbps / 1e6

@@ -32,6 +32,8 @@ pub enum Constant {
     Step,
     /// Microseconds for each sender that a rank hears from.
     Message,
+    /// Microseconds for each other rank, as for sorting all bricks by depth in each frame.
+    Rank,
     /// As `Pass`, for this scheme only: in most renderers each is code of its own.
     Naive,
     /// See `Naive`.
@@ -46,7 +48,7 @@ pub enum Constant {
 
 impl Constant {
     /// Every constant.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Sample,
         Self::Surface,
         Self::Footprint,
@@ -59,6 +61,7 @@ impl Constant {
         Self::Contention,
         Self::Step,
         Self::Message,
+        Self::Rank,
         Self::Naive,
         Self::DirectSend,
         Self::BinarySwap,
@@ -94,6 +97,7 @@ impl Constant {
             Self::Contention => "contention_ns",
             Self::Step => "step_us",
             Self::Message => "message_us",
+            Self::Rank => "rank_us",
             Self::Naive => "naive_ns",
             Self::DirectSend => "direct_send_ns",
             Self::BinarySwap => "binary_swap_ns",
@@ -117,6 +121,7 @@ impl Constant {
             Self::Contention => "ns a pixel received from several ranks at once",
             Self::Step => "us a step",
             Self::Message => "us a message",
+            Self::Rank => "us a rank of the job",
             Self::Naive
             | Self::DirectSend
             | Self::BinarySwap

@@ -111,7 +111,17 @@ impl Pricer<'_> {
             let (sent, received) = (sent * out, received * back);
             let crossing = sent.max(received) * remote * f64::from(sharing);
             let copied = received * (1.0 - remote);
-            self.parts([crossing, copied, received], stage.senders.into(), stage.keeps)
+            let mut parts =
+                self.parts([crossing, copied, received], stage.senders.into(), stage.keeps);
+            if !self.is_ours {
+                // The busiest is another rank in each step. Our model learns what that comes to;
+                // in the published runs of other compositors it comes to nothing.
+                let excess = (received - stage.mean * back) * case.pixels / 1e6;
+                parts.cpu -= excess * case.blend_ns * self.constants[Constant::Blend];
+                parts.cpu -=
+                    (copied - stage.mean * back * (1.0 - remote)) * case.image_ms(case.memory_gbps);
+            }
+            parts
         };
         let late = parts(stage.mean, stage.mean, case.ranks_per_node.min(stage.layer));
         [parts(stage.sent, stage.received, case.ranks_per_node), late]
@@ -192,7 +202,8 @@ impl Cost {
         Self {
             exchange: pricer.exchange(&stages, load, lead_ms),
             gather: scattered.map(|last| pricer.gather(last)).unwrap_or_default(),
-            own_ms: own_ns * case.pixels / 1e6,
+            own_ms: own_ns * case.pixels / 1e6
+                + constants[Constant::Rank] * f64::from(case.ranks - 1) / 1e3,
             lead_ms,
             straddling: straddling as f64 / stages.len().max(1) as f64,
             stages,

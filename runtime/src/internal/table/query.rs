@@ -78,7 +78,8 @@ impl Row {
             }
         };
         let renderer = self.text("renderer").map(renderer_name);
-        let query = Query { image, nodes, ranks, times, volume, setup, renderer };
+        let profiled = profile.map(|profile| profile.measured.setup).unwrap_or_default();
+        let query = Query { image, nodes, ranks, times, volume, setup, profiled, renderer };
         query.check_ranks(&setup).map(|()| query)
     }
 
