@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from . import clusters, plots, testbed
+from . import clusters, plots, profiles, testbed
 from .trial import Trial, column, percent, train
 
 missed: list[str] = []
@@ -61,7 +61,8 @@ def main(timings: Path) -> None:
     """Runs every trial."""
     bare = train(testbed.runs(testbed.TRAINING), "bare.onnx", "--steps", 0)
     print(
-        "| Fitted on, and predicted | Rows | Error | Target | Formula alone | Scheme's median | Amdahl | Interval holds |"
+        "| Fitted on, and predicted | Rows | Error | Target | Formula alone |",
+        "Scheme's median | Amdahl | Interval holds |",
     )
     print("|---|---|---|---|---|---|---|---|")
     shipped = testbed.shipped(bare)
@@ -84,7 +85,8 @@ def main(timings: Path) -> None:
         15,
         "compositing",
     )
-    group("**Testbed.** A profile and `doctor`; real rendering on 2 nodes", testbed.rendering(bare), 8
+    group(
+        "**Testbed.** A profile and `doctor`; real rendering on 2 nodes", testbed.rendering(bare), 8
     )
     line("**Testbed.** A profile and `doctor`; replays on 3 to 33", testbed.replays(bare), 8)
     from_eight, sky_bridge = clusters.curves(timings, 8), clusters.sky_bridge(timings)
@@ -97,7 +99,7 @@ def main(timings: Path) -> None:
     for scheme, trial in testbed.unseen_schemes(bare):
         line(f"**Testbed.** All schemes but {scheme}; that scheme", trial, 10)
     regimes(shipped)
-    print("\n".join(testbed.agreement()))
+    print("\n".join([*testbed.agreement(), "", *profiles.table()]))
     plots.testbed(shipped)
     plots.clusters(
         from_eight | {f"Sky Bridge, {name}": trial for name, trial in sky_bridge.items()}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bench.harness import rows
+
 from .trial import Row, Trial, calibrate, ranks
 
 CURVES = ["fig5b", "fig6a", "fig7a", "fig7b"]

@@ -1,11 +1,11 @@
 """The plots of docs/accuracy.md."""
 
-from typing import Any
-
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bench.harness import ROOT
+
 from .trial import FOLDER, Trial, column, ranks
 
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "framecast", "font.size": 9})
@@ -37,7 +37,7 @@ def testbed(trial: Trial) -> None:
     save(figure, "accuracy-testbed")
 
 
-def curve(axes: Any, trial: Trial, title: str) -> None:
+def curve(axes: Axes, trial: Trial, title: str) -> None:
     """Fitted and held-out runs, with the prediction and its band."""
     series = {(row["scheme"], row["ranks_per_node"]) for row in trial.rows}
     for (scheme, sharing), colour in zip(

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 import numpy
 
 from bench.harness import ROOT, rows
+
 from .trial import Row, Trial, calibrate, column, percent, predict, train, without
 
 RUNS = ROOT / "models/runs/general"
-TRAINING = "link stated blend latency latency-link sparse shared-2 shared-3 shared-4 handshake large large-fans large-shared"
+TRAINING = (
+    "link stated blend latency latency-link sparse shared-2 shared-3 shared-4 handshake "
+    "large large-fans large-shared"
+)
 TESTS = "test-link test-blend test-latency test-shared test-p95"
 SCHEMES = ["naive", "direct-send", "binary-swap", "2-3-swap", "radix-k"]
 
@@ -74,13 +78,13 @@ def replays(bare: list[object]) -> Trial:
 
 
 def agreement() -> Iterator[str]:
-    """SimGrid against the testbed on the same points, by what the model says is their bottleneck."""
+    """SimGrid against the testbed on the same points, by their predicted bottleneck."""
     names = ["stated", "latency", "shared-4"]
     real, simulated = runs(" ".join(names)), runs(" ".join(f"simulated-{name}" for name in names))
     regimes = numpy.array([answer["bottleneck"] for answer in predict(real, [])])
     frames = [column(some, "frame_ms") for some in (simulated, real)]
     composites = [frame - column(real, "render_slowest_ms") for frame in frames]
-    yield "| Bound by | Points | Frame | Compositing | SimGrid's compositing over the testbed's, median |"
+    yield "| Bound by | Points | Frame | Compositing | SimGrid over testbed |"
     yield "|---|---|---|---|---|"
     for regime in ["render", "link", "latency", "blend"]:
         at = regimes == regime

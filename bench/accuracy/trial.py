@@ -132,7 +132,7 @@ class Trial:
         return column(self.answers, key)
 
     def errors(self, part: str = "frame") -> list[float]:
-        """The mean errors of model, formula, median and Amdahl, on the frame, its p95 or its compositing."""
+        """The mean errors of model, formula, median and Amdahl, on one part of the frame."""
         key = {"frame": "predicted_ms", "p95": "p95_ms", "compositing": "composite_ms"}[part]
         measured = column(self.rows, "frame_p95_ms" if part == "p95" else "frame_ms")
         render = column(self.rows, "render_slowest_ms") if part == "compositing" else 0.0

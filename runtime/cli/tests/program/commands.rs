@@ -74,6 +74,15 @@ fn a_profile_gives_each_node_count_its_own_slowest_brick() {
 }
 
 #[test]
+fn a_profile_is_not_extended_to_bricks_that_did_not_fit() {
+    let text = std::fs::read(format!("{FIXTURES}/profile-v1.json")).unwrap();
+    let mut file: Value = serde_json::from_slice(&text).unwrap();
+    file["splits"][1]["render_ms"] = serde_json::json!([]);
+    let (code, _, err) = run("predict --profile /dev/stdin --nodes 2", file.to_string());
+    assert!(code == 1 && err.contains("one of 2 bricks does not fit"), "{err}");
+}
+
+#[test]
 fn a_wide_range_of_render_times_does_not_leak_into_the_compositing() {
     let bins = "bin0,bin1,bin2,bin3,bin4,bin5,bin6,bin7,bin8,bin9";
     let table = format!(
