@@ -34,6 +34,13 @@ fn the_guide_goes_from_a_scan_to_a_report() {
         }
     }
     assert_eq!(compared, 3);
+    let profile = std::fs::read(folder.path().join("knot.json")).unwrap();
+    let profile: serde_json::Value = serde_json::from_slice(&profile).unwrap();
+    let whole = &profile["splits"][0];
+    let frames = whole["render_ms"].as_array().unwrap();
+    let total: f64 = frames.iter().map(|frame| frame[0].as_f64().unwrap()).sum();
+    let share = whole["readback_ms"].as_f64().unwrap() * frames.len() as f64 / total;
+    assert!(0.0 < share && share < 1.0, "readback is a part of a brick's time, not {share}");
     let report = std::fs::read_to_string(folder.path().join("report.html")).unwrap();
     assert!(report.contains("InfiniBand") && report.contains("<svg"));
 }

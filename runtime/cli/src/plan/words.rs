@@ -50,9 +50,18 @@ fn money(amount: f64) -> String {
     ((amount * 1e4).round() / 1e4).to_string()
 }
 
+/// The same with its thousands apart, by no-break spaces, which nobody reads as a decimal mark.
+fn spaced(amount: f64) -> String {
+    let mut text = money(amount);
+    for at in (1..text.find('.').unwrap_or(text.len())).rev().skip(2).step_by(3) {
+        text.insert(at, '\u{a0}');
+    }
+    text
+}
+
 /// What a candidate's cost is made of.
 pub fn price(outcome: &Outcome) -> String {
-    let [node, fixed] = [outcome.candidate.node_price, outcome.candidate.fixed_price].map(money);
+    let [node, fixed] = [outcome.candidate.node_price, outcome.candidate.fixed_price].map(spaced);
     format!("{node} a node, and {fixed} once")
 }
 
@@ -85,7 +94,8 @@ pub fn headline(study: &Study) -> String {
     match study.target_fps {
         Some(target) if study.is_met() => {
             let cost = outcome.cost().filter(|_| study.is_comparison());
-            let cost = cost.map(|cost| format!(", for {}", money(cost))).unwrap_or_default();
+            let cost =
+                cost.map(|cost| format!(", at a cost of {}", spaced(cost))).unwrap_or_default();
             let assumed =
                 outcome.candidate.render_speedup.map(|_| ", if the assumed speed-up holds");
             format!("{nodes}{of} meet{ending} {target} fps{cost}{}", assumed.unwrap_or_default())

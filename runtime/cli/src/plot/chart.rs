@@ -134,7 +134,7 @@ impl Chart {
         let (mut x, mut y) = (MARGIN, MARGIN + LINE / 2);
         let shown = self.series.iter().filter(|s| !s.label.is_empty() && !s.points.is_empty());
         let place = |series: &Series| {
-            let length = SWATCH + LETTER * (series.label.chars().count() as i32 + 1);
+            let length = SWATCH + LETTER * (series.label.chars().count() as i32 + 2);
             if x > MARGIN && x + length > width {
                 (x, y) = (MARGIN, y + LINE);
             }

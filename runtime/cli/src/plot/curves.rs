@@ -68,10 +68,10 @@ pub fn slow_frames(curves: &[(String, Curve<'_>)], fps: Option<f64>) -> Chart {
 
 /// Rings on the means that have a warning, no more than can be told apart.
 pub fn warned<'p>(predictions: impl Iterator<Item = &'p Prediction>) -> Series {
-    const MOST: usize = 256;
+    const APART: f64 = 1.08;
     let warned: Curve<'_> = predictions.filter(|p| !p.warnings().is_empty()).collect();
-    let stride = warned.len().div_ceil(MOST).max(1);
-    let rings = points(&warned, Prediction::mean).into_iter().step_by(stride);
+    let mut rings = points(&warned, Prediction::mean);
+    rings.dedup_by(|next, last| (last.0..last.0 * APART).contains(&next.0));
     Series::new("has a warning", INK, Mark::Rings, rings)
 }
 

@@ -151,7 +151,7 @@ fn assumptions(page: &mut Page, study: &Study) -> Result<()> {
             lines.extend(own.filter(|(topic, _)| ["Memory", "Change"].contains(topic)));
             lines.extend(words::warnings(study, outcome).into_iter().map(|text| ("Warning", text)));
         }
-        lines.extend(curve_warnings(outcome).into_iter().map(|text| ("On its curve", text)));
+        lines.extend(curve_warnings(outcome).into_iter().map(|text| ("Curve", text)));
         page.within("section", |page| {
             if study.is_comparison() {
                 page.text("h3", outcome.name());

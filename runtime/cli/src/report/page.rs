@@ -56,10 +56,8 @@ impl Page {
 
     /// A table whose first row is its header. Columns of numbers are flush right.
     pub fn table(&mut self, rows: &[Vec<String>]) {
-        let is_numeric = |at: usize| {
-            at > 0
-                && rows[1..].iter().all(|row| row[at].is_empty() || row[at].parse::<f64>().is_ok())
-        };
+        let is_numeric =
+            |at: usize| at > 0 && rows[1..].iter().any(|row| row[at].parse::<f64>().is_ok());
         let numeric = Vec::from_iter((0..rows[0].len()).map(is_numeric));
         let row = |page: &mut Self, cells: &[String], tags: [&'static str; 2]| {
             let cells = cells.iter().zip(&numeric);

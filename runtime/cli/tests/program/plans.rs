@@ -129,7 +129,9 @@ fn candidates_rank_by_cost_and_an_assumed_gpu_keeps_its_readback() {
     assert!((number(&plans[0], "break_even_speedup") - 1.4554).abs() < 0.005, "{}", plans[0]);
     assert_eq!(plans[0]["break_even_with"], "two GPUs");
     assert!(plans[0]["warnings"][0].as_str().unwrap().contains("speed-up of 3 is assumed"));
-    assert!(run(&flags, "").1.lines().next().unwrap().contains("assumed"));
+    let (_, text, _) = run(&flags, "");
+    assert!(text.lines().next().unwrap().contains("assumed"), "{text}");
+    assert!(text.contains("=faster meet 9.8 fps, at a cost of 1\u{a0}200, if"), "{text}");
     assert!(run(&format!("{flags} --format csv"), "").1.contains(",'=faster,"));
 }
 
