@@ -40,6 +40,14 @@ pub enum Warning {
         /// The setting, by its column name.
         input: &'static str,
     },
+    /// The cluster's runs merged ranks in pairs only and this count does not, or the reverse.
+    UntriedGroups,
+    /// The cluster's constants do not describe its own runs.
+    #[non_exhaustive]
+    PoorFit {
+        /// The mean error of a run that was left out.
+        error_percent: f64,
+    },
     /// The cluster's runs did not show what their renderer's compositing costs.
     CompositingUndetermined,
     /// The render times are of another renderer or device than the cluster's runs.
@@ -95,6 +103,15 @@ impl fmt::Display for Warning {
             Self::Untried { input } => write!(
                 f,
                 "no calibration run had this value of {input}, so the interval may not hold: add one that has"
+            ),
+            Self::UntriedGroups => f.write_str(
+                "the calibration runs were all on powers of two, or none was, and compositors differ by a \
+                 quarter between the two: add a run of the other sort",
+            ),
+            Self::PoorFit { error_percent } => write!(
+                f,
+                "the calibration misses its own runs by {error_percent:.0}% on average: check their units, \
+                 their network and the suspect rows, and calibrate again"
             ),
             Self::CompositingUndetermined => f.write_str(
                 "the calibration runs do not show what this renderer's compositing costs, so it is \

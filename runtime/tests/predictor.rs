@@ -96,6 +96,7 @@ fn more_pixels_a_slower_link_or_a_slower_render_never_saves_one_percent() {
         [
             a,
             Asked { sides: a.sides.map(|side| (f64::from(side) * factor.sqrt()) as u32), ..a },
+            Asked { sides: [(f64::from(a.sides[0]) * factor.sqrt()) as u32, a.sides[1]], ..a },
             Asked { link_gbps: a.link_gbps / factor, ..a },
             Asked { latency_us: a.latency_us * factor, ..a },
             Asked { render_ms: a.render_ms.map(|ms| ms * factor), ..a },
@@ -105,10 +106,10 @@ fn more_pixels_a_slower_link_or_a_slower_render_never_saves_one_percent() {
         Vec::from_iter(drawn((asked(), octaves(0.0, 4.0)), 20_000).into_iter().flat_map(worse));
     let queries = Vec::from_iter(asked.iter().map(Asked::query));
     let frames = Predictor::embedded().unwrap().predict_batch(&queries).unwrap();
-    let gain = |at: &usize| frames[at / 5 * 5].mean().div_duration_f64(frames[*at].mean());
+    let gain = |at: &usize| frames[at / 6 * 6].mean().div_duration_f64(frames[*at].mean());
     let wrong = Vec::from_iter((0..asked.len()).filter(|at| gain(at) > 1.01));
     if let Some(at) = wrong.iter().max_by(|a, b| gain(a).total_cmp(&gain(b))) {
-        let (count, before, after) = (wrong.len(), asked[at / 5 * 5], asked[*at]);
+        let (count, before, after) = (wrong.len(), asked[at / 6 * 6], asked[*at]);
         panic!("{count} are faster, by up to {} from {before:?} to {after:?}", gain(at));
     }
 }

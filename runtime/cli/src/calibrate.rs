@@ -11,9 +11,6 @@ use framecast::internal::{Setup, disk, table::Run};
 use crate::flags::{Flags, open_model};
 use crate::output::{self, Format, Record, Value, note};
 
-/// Past this, the constants do not describe the runs.
-const POOR_FIT_PERCENT: f64 = 15.0;
-
 #[derive(clap::Args)]
 pub struct Calibrate {
     /// Runs as CSV or JSON Lines, with their measured frame_ms, or - for stdin
@@ -177,12 +174,8 @@ impl Calibrate {
                 "note: the runs state no network, so it is taken to be edr; give --network to compare others",
             );
         }
-        let [mean, _] = report.percents();
-        if mean > POOR_FIT_PERCENT {
-            note(format_args!(
-                "warning: a run that is left out is missed by {mean:.0}% on average, so the intervals are wide; \
-                 check the runs' units and settings, and add runs"
-            ));
+        if let Some(warning) = &report.fit.poor_fit {
+            note(format_args!("warning: {warning}"));
         }
         Ok(())
     }

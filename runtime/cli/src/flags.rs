@@ -80,6 +80,12 @@ struct Settings {
     /// Empty pixels are neither sent nor blended
     #[arg(long)]
     sparse: bool,
+    /// Empty pixels are sent too, whatever the cluster file says
+    #[arg(long, conflicts_with = "sparse")]
+    dense: bool,
+    /// The image ends on rank 0, whatever the cluster file says
+    #[arg(long, conflicts_with = "no_gather")]
+    gather: bool,
     /// The image stays in parts on the ranks
     #[arg(long)]
     no_gather: bool,
@@ -126,8 +132,8 @@ impl Flags {
         let setup = Setup {
             scheme: cluster.scheme,
             pixel_bytes: cluster.pixel.map(PixelFormat::bytes),
-            sparse: cluster.sparse.then_some(true),
-            gather: cluster.no_gather.then_some(false),
+            sparse: (cluster.sparse || cluster.dense).then_some(cluster.sparse),
+            gather: (cluster.gather || cluster.no_gather).then_some(cluster.gather),
             ranks_per_node: cluster.ranks_per_node,
             gpus: cluster.gpus,
             memory_gbps: cluster.memory_gbps,

@@ -31,6 +31,7 @@ struct Settings {
     scheme: Option<String>,
     pixel_bytes: Option<u32>,
     sparse: Option<bool>,
+    active_fraction: Option<f64>,
     gather: Option<bool>,
     ranks_per_node: Option<u32>,
     gpus: Option<u32>,
@@ -54,6 +55,7 @@ struct Calibration {
     schemes: Vec<String>,
     sparse: Vec<bool>,
     gather: Vec<bool>,
+    contended: Vec<bool>,
 }
 
 fn amount(key: &str, value: f64) -> Result<f64, String> {
@@ -78,6 +80,7 @@ impl Calibration {
             schemes: fit.span.schemes.iter().map(ToString::to_string).collect(),
             sparse: fit.span.sparse.clone(),
             gather: fit.span.gather.clone(),
+            contended: fit.span.contended.clone(),
         }
     }
 
@@ -95,6 +98,7 @@ impl Calibration {
             schemes: schemes.map_err(|error| error.to_string())?,
             sparse: self.sparse,
             gather: self.gather,
+            contended: self.contended,
         };
         for (key, [low, high]) in self.ranges {
             let axis = AXES
@@ -130,7 +134,7 @@ impl Cluster {
             scheme: s.scheme.map(|name| name.parse()).transpose().map_err(broken)?,
             pixel_bytes: s.pixel_bytes,
             sparse: s.sparse,
-            active_fraction: None,
+            active_fraction: s.active_fraction,
             gather: s.gather,
             ranks_per_node: s.ranks_per_node,
             gpus: s.gpus,
@@ -154,6 +158,7 @@ impl Cluster {
                 scheme: s.scheme.map(|scheme| scheme.to_string()),
                 pixel_bytes: s.pixel_bytes,
                 sparse: s.sparse,
+                active_fraction: s.active_fraction,
                 gather: s.gather,
                 ranks_per_node: s.ranks_per_node,
                 gpus: s.gpus,

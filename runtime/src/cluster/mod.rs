@@ -39,6 +39,13 @@ pub(crate) struct Fit {
     pub span: Span,
 }
 
+impl Fit {
+    /// The mean left-out error, in percent, if it is too large for the constants to mean much.
+    pub fn poor_percent(&self) -> Option<f64> {
+        Some(100.0 * self.error).filter(|percent| *percent > 15.0)
+    }
+}
+
 impl Cluster {
     /// A cluster of which only the network is known. Its predictions are nominal.
     pub fn new(network: Network) -> Self {

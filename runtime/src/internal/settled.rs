@@ -37,6 +37,9 @@ impl Settled {
             let share = View { image: query.image, ..view }.box_fraction() / view.box_fraction();
             measured.active_fraction = measured.active_fraction.map(|a| (a * share).min(1.0));
         }
+        // The filled share is the volume's, so a profile knows it better than a cluster.
+        let active_fraction = measured.active_fraction.or(cluster.active_fraction);
+        let cluster = &Setup { active_fraction, ..*cluster };
         let fallbacks = [*cluster, measured, *site].map(|setup| setup.blending(stated.pixel_bytes));
         let setup = fallbacks.into_iter().fold(query.setup, Setup::or);
         query.check_ranks(&setup)?;

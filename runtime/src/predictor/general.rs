@@ -140,6 +140,9 @@ impl Priced<'_> {
         }
         estimate.widen(composite_ms, near(fit.error) + far);
         estimate.basis = Basis::Calibrated;
+        estimate
+            .warnings
+            .extend(fit.poor_percent().map(|error_percent| Warning::PoorFit { error_percent }));
         let is_fitted = fit.determined.iter().any(|constant| !Constant::LOCAL.contains(constant));
         if !fit.corrected && !is_fitted && settled.case.ranks > 1 {
             estimate.margins_ms[1] += (OTHER_COMPOSITORS - 1.0) * composite_ms;
@@ -151,8 +154,11 @@ impl Priced<'_> {
     fn mismatch(&self, predictor: &Predictor) -> Option<Warning> {
         let cluster = predictor.cluster()?;
         let device = self.query.profile().map(|profile| profile.device.as_str());
+        // Runs that name no renderer are not of the model's own.
+        let is_own = self.query.renderer() == Some(&predictor.model.card.renderer);
+        let unnamed = (is_own && cluster.fit.is_some()).then_some("another renderer");
         let pairs = [
-            ("renderer", self.query.renderer(), cluster.renderer()),
+            ("renderer", self.query.renderer(), cluster.renderer().or(unnamed)),
             ("device", device, cluster.device()),
         ];
         pairs.into_iter().find_map(|(input, times, cluster)| {

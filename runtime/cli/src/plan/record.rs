@@ -52,7 +52,20 @@ pub fn record(study: &Study, outcome: &Outcome) -> Result<Record> {
         ("safe_warnings", Value::List(safe_warnings.map(ToString::to_string).collect())),
     ]);
     let answer = shown.map(|shown| outcome.answer(shown)).transpose()?;
-    let mut predicted = answer.map(|answer| answer.record(None)).unwrap_or_default();
+    let mut predicted = answer.map(|answer| answer.record(None)).unwrap_or_else(|| {
+        let keys = [
+            "predicted_ms",
+            "render_ms",
+            "composite_ms",
+            "p95_ms",
+            "low_ms",
+            "high_ms",
+            "bottleneck",
+            "basis",
+        ];
+        let absent = keys.map(|key| (key.to_owned(), Value::number(None)));
+        absent.into_iter().chain([("warnings".to_owned(), Value::List(Vec::new()))]).collect()
+    });
     predicted.retain(|(name, _)| cells.iter().all(|(taken, _)| taken != name));
     Ok(cells.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(predicted).collect())
 }

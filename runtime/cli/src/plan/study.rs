@@ -191,16 +191,24 @@ impl Planning {
         flags: &Defaults,
         target: Duration,
     ) -> Result<Outcome> {
-        let defaults = self.defaults(&candidate, flags)?;
+        let mut defaults = self.defaults(&candidate, flags)?;
         let predictor = match &candidate.cluster {
             Some(path) => predictor.clone().with_cluster(Cluster::open(path)?),
             None => predictor.clone(),
         };
+        // A candidate's own runs say how fast its GPUs are. The flag's profile only gives the job's size.
+        let has_own_times = candidate.cluster.is_some()
+            && predictor.cluster().is_some_and(Cluster::predicts_volumes);
+        if has_own_times && candidate.profile.is_none() {
+            defaults.image =
+                defaults.image.or(defaults.profile.take().map(|profile| profile.image()));
+        } else {
+            candidate.profile = candidate.profile.or(self.predicting.flags.profile.clone());
+        }
         let has_sizes = defaults.image.is_some() && defaults.volume.is_some();
         if defaults.profile.is_none() && !(has_sizes && predictor.cluster().is_some()) {
             return Err(Usage("give a profile; or a cluster file, --image and --volume").into());
         }
-        candidate.profile = candidate.profile.or(self.predicting.flags.profile.clone());
         candidate.cluster = candidate.cluster.or(self.predicting.cluster.clone());
         candidate.gpu_memory = candidate.gpu_memory.or(self.gpu_memory);
         let job = job(&candidate, query(&defaults, 1)?)?;
@@ -235,6 +243,7 @@ impl Planning {
                 .map(|candidate| outcome(candidate.clone()).context(candidate.place(path)))
                 .collect::<Result<_>>()?,
         };
+        same_job(&outcomes)?;
         let mut study = Study { target_fps, model: flags.model.clone(), outcomes };
         study.rank();
         study.break_even()?;
@@ -248,6 +257,24 @@ impl Planning {
         let given = [&self.candidates, &self.predicting.cluster, &flags.profile, &flags.model];
         own.chain(given).flatten().cloned().collect()
     }
+}
+
+/// Fails if the candidates would be ranked on different images or volumes.
+fn same_job(outcomes: &[Outcome]) -> Result<()> {
+    let size = |outcome: &Outcome| {
+        let query = query(&outcome.defaults, 1)?;
+        let volume = query.volume().map(|volume| format!(" of {volume}")).unwrap_or_default();
+        Ok(format!("{}{volume}", query.image()))
+    };
+    let sizes = outcomes.iter().map(size).collect::<Result<Vec<String>>>()?;
+    if let Some(other) = sizes.iter().position(|size| *size != sizes[0]) {
+        let [first, second] =
+            [0, other].map(|at| format!("{:?} is for {}", outcomes[at].candidate.name, sizes[at]));
+        anyhow::bail!(
+            "{first}, and {second}; give --image and --volume, to compare them on one job"
+        );
+    }
+    Ok(())
 }
 
 /// The most nodes whose bricks were profiled.

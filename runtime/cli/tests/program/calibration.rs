@@ -130,3 +130,26 @@ fn a_damaged_cluster_file_is_refused_with_its_cause() {
         assert!(code == 1 && err.contains(cause), "{err}");
     }
 }
+
+#[test]
+fn what_the_runs_did_not_cover_or_do_not_fit_is_warned_of_in_every_answer() {
+    let runs = swaps(&[1, 2, 4, 8, 16], 10.0);
+    let warnings = |runs: &str, flags: &str, nodes: u32| {
+        let query = format!("width,height,nodes,render_slowest_ms\n1000,1000,{nodes},50");
+        calibrated(runs, &format!("predict {flags}"), &query).1[0]["warnings"].to_string()
+    };
+    assert_eq!(warnings(&runs, "", 8), "[]");
+    assert!(warnings(&runs, "", 3).contains("all on powers of two"));
+    assert!(warnings(&runs, "--gather", 8).contains("this value of gather"));
+    assert!(warnings(&runs, "--network 5ms,10Gb/s", 8).contains("latency_us is 5000"));
+    let mistyped = runs.replace(&swap_ms(4, 10.0).to_string(), "12.7");
+    assert!(warnings(&mistyped, "", 8).contains("misses its own runs"));
+}
+
+#[test]
+fn runs_that_beat_their_stated_network_are_refused() {
+    let runs = "nodes,frame_ms\n1,600\n2,480\n4,350\n8,300\n16,280";
+    let (code, _, err) =
+        run("calibrate - --image 3072x3072 --volume 512x512x512 --network 50us,100Mb/s", runs);
+    assert!(code == 1 && err.contains("no time for rendering"), "{err}");
+}

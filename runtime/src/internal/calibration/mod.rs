@@ -14,8 +14,8 @@ use super::table::Run;
 use super::{Setup, time::rounded};
 use crate::cluster::{Fit, span::Span};
 use crate::query::Times;
-use crate::{Cluster, Error, Predictor, Query, Result};
-use problem::{LeftOut, Observed, Problem};
+use crate::{Cluster, Error, Predictor, Query, Result, Warning};
+use problem::{LeftOut, Line, Observed, Problem};
 use select::Selected;
 
 /// Three constants, and one run to leave out.
@@ -52,6 +52,8 @@ pub struct Calibration {
     pub suspects: Vec<usize>,
     /// The run that would help most.
     pub next: Option<NextRun>,
+    /// A warning that every prediction with it will carry.
+    pub poor_fit: Option<Warning>,
     /// Whether the model's correction applies.
     pub is_corrected: bool,
 }
@@ -76,7 +78,9 @@ fn usual_setup(runs: &[Observed]) -> Setup {
         scheme: common(cases().map(|case| case.scheme)),
         pixel_bytes,
         sparse: common(cases().map(|case| case.active_fraction.is_some())),
-        active_fraction: None,
+        active_fraction: middle(&|run| {
+            run.query.setup.active_fraction.and(run.case.active_fraction)
+        }),
         gather: common(cases().map(|case| case.gather)),
         ranks_per_node: common(
             cases().filter(|case| case.nodes() > 1).map(|case| case.ranks_per_node),
@@ -178,6 +182,14 @@ pub fn calibrate(
     };
     let further: Vec<Constant> = Constant::ALL.into_iter().filter(is_open).collect();
     let frames = problem.select(if is_modelled { &LOCAL } else { &[] }, Some(rest), &further)?;
+    let rendered = |line: &Line| {
+        Constant::LOCAL.iter().map(|c| line.slopes[*c] * frames.linear.at[*c]).sum::<f64>()
+    };
+    if is_modelled && frames.linear.lines.iter().all(|line| rendered(line) < 1e-3) {
+        let cause = "the best fit leaves no time for rendering, since some runs took less than their \
+                     stated network needs; check --network, and that every frame_ms is in milliseconds";
+        return Err(Error::invalid("frame_ms", cause));
+    }
     let renders = if is_modelled { None } else { fit_to_render_times(observed)? };
 
     let mut setup = usual_setup(observed);
@@ -225,6 +237,7 @@ pub fn calibrate(
     let profiled =
         runs.iter().find_map(|run| run.query.profile()).map(|profile| profile.device.clone());
     Ok(Calibration {
+        poor_fit: fit.poor_percent().map(|error_percent| Warning::PoorFit { error_percent }),
         cluster: Cluster {
             renderer: renderer.map(str::to_owned),
             device: device.or(profiled),

@@ -14,6 +14,16 @@ const WORTH_ERROR: f64 = 0.0002;
 /// And it may not raise the standard error of the blend by more than this factor.
 const MOST_INFLATION: f64 = 10.0;
 
+/// The most that a constant can be. Past it, a time that no pixel causes is only a misfit of the
+/// others, and would be wrongly carried to every other image size.
+fn ceiling(constant: Constant) -> f64 {
+    match constant {
+        Constant::Rank => 20.0,
+        Constant::Message | Constant::Step => 1000.0,
+        _ => f64::INFINITY,
+    }
+}
+
 /// A finished fit.
 pub(super) struct Selected {
     pub free: Vec<Constant>,
@@ -54,15 +64,23 @@ impl Problem<'_> {
                     doubt(&free, rest) <= MOST_INFLATION * doubt(&fit.free, rest)
                 })
             };
+            let is_credible = |constant: &&Constant| {
+                let free = [fit.free.as_slice(), &[**constant]].concat();
+                let value = fit.linear.normal(&free).solve()[fit.free.len()];
+                let change = (value - Constants::NOMINAL[**constant]).abs();
+                change > fit.linear.standard_error(&free, **constant)
+                    && value <= ceiling(**constant)
+            };
             let unfitted = further.iter().filter(|constant| !fit.free.contains(constant));
-            let trials = unfitted.filter(is_distinct).map(with);
+            let trials = unfitted.filter(is_distinct).filter(is_credible).map(with);
             // Of two that do the same, the earlier and plainer one is taken.
-            match trials.reduce(|best, next| if next.0 < best.0 - 1e-6 { next } else { best }) {
-                Some((error, free)) if error < (WORTH_SHARE * now).min(now - WORTH_ERROR) => {
-                    fit = solve(free)?
-                }
-                _ => break,
-            }
+            let best = trials.reduce(|best, next| if next.0 < best.0 - 1e-6 { next } else { best });
+            let Some((_, free)) =
+                best.filter(|(error, _)| *error < (WORTH_SHARE * now).min(now - WORTH_ERROR))
+            else {
+                break;
+            };
+            fit = solve(free)?;
         }
         match rest.filter(|rest| !self.determines(&fit, *rest)) {
             Some(rest) => {

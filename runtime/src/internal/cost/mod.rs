@@ -87,7 +87,8 @@ impl Pricer<'_> {
         let contended = if senders > 1.0 { k[Constant::Contention] } else { 0.0 };
         let message_us = case.latency_us * HANDLING_SHARE + k[Constant::Message];
         // All but one chunk of the shorter of link and CPU can hide behind the longer.
-        let chunks = (keeps * case.pixels / CHUNK_PIXELS as f64).max(1.0);
+        let filled = keeps * case.pixels * case.active_fraction.unwrap_or(1.0);
+        let chunks = (filled / CHUNK_PIXELS as f64).max(1.0);
         Parts {
             link,
             cpu: cpu + blended_ms(k[Constant::Overhead] + contended),
