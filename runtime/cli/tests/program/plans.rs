@@ -202,3 +202,29 @@ fn what_cannot_be_planned_is_refused() {
     assert!(refusal(&unprofiled, 1..1).contains("needs node counts"));
     assert!(refusal(&unprofiled, 1..u32::MAX).contains("65,536"));
 }
+
+#[test]
+fn candidates_are_compared_on_one_job_and_each_on_its_own_gpus() {
+    let folder = tempfile::tempdir().unwrap();
+    let (fast, slow) = (halving(folder.path()), folder.path().join("slow.json"));
+    let runs = "nodes,frame_ms\n1,80000\n2,50000\n4,30000\n8,18000";
+    json(
+        &format!("calibrate - --image 1000x1000 --volume 1024x1024x1024 -o {}", slow.display()),
+        runs,
+    );
+    let own = "[[candidate]]\nname = \"old\"\nnode_price = 1\ncluster = \"slow.json\"\n";
+    let plan = missed(&format!(
+        "plan {} --profile {fast} --nodes 1..8 --target-fps 1",
+        candidates(folder.path(), own)
+    ));
+    assert!(number(&plan, "best_fps") < 0.1, "{plan}");
+
+    let one = vec![json!({"bricks": 1, "render_ms": vec![[1.0]; 20]})];
+    synthetic::write(&folder.path().join("small.json"), one, json!({"width": 100}));
+    let both = ["gpu", "small"].map(|name| {
+        format!("[[candidate]]\nname = \"{name}\"\nnode_price = 1\nprofile = \"{name}.json\"\n")
+    });
+    let (code, _, err) =
+        run(&format!("plan {} --target-fps 1", candidates(folder.path(), &both.concat())), "");
+    assert!(code == 1 && err.contains("\"small\" is for 100x1000"), "{err}");
+}
