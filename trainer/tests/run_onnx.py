@@ -11,5 +11,5 @@ import onnxruntime
 model, rows = sys.argv[1:]
 onnx.checker.check_model(model, full_check=True)
 inputs = numpy.array(json.loads(Path(rows).read_text()), dtype=numpy.float32)
-(times,) = onnxruntime.InferenceSession(model).run(["frame_ms"], {"inputs": inputs})
+(times,) = onnxruntime.InferenceSession(model).run(None, {"inputs": inputs})
 print(*times.ravel().tolist(), sep="\n")

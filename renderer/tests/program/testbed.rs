@@ -1,10 +1,10 @@
-//! `scripts/testbed`.
+//! `scripts/testbed` and `scripts/simulate`.
 
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::launch::{PROGRAM, REPOSITORY, Scratch, descendants, number, signal, succeed};
+use crate::launch::{PROGRAM, REPOSITORY, Row, Scratch, descendants, number, signal, succeed};
 
 fn testbed(scratch: &Scratch, frames: u32) -> Command {
     let toml = format!(
@@ -62,5 +62,53 @@ fn with_namespaces_nothing_is_left_after_an_interrupt_or_a_kill() {
         });
         assert!(is_gone, "processes outlived {name}");
         assert_eq!(host(), before);
+    }
+}
+
+/// Binary swap of a megapixel that takes 8 ms on the link, after stalls of 5 ms.
+fn swap(more: &str, table: &str) -> String {
+    format!(
+        "images = ['1000x1000']\nschemes = ['binary-swap']\ngather = false\nframes = 2\n{more}\n\
+         [stall]\nmode = 'histogram'\nrender_ms = [5]\n[testbed]\nblend_ns = 1e-6\n{table}"
+    )
+}
+
+fn script(scratch: &Scratch, name: &str, flags: &str, toml: &str) -> Vec<Row> {
+    scratch.write("sweep.toml", toml);
+    let mut command = Command::new(Path::new(REPOSITORY).join("scripts").join(name));
+    command.args(flags.split_whitespace()).args(["sweep.toml", "-o", "runs"]);
+    succeed(command.env("FRAMECAST_RENDER", PROGRAM).current_dir(scratch.path("")));
+    scratch.rows("runs/runs.csv")
+}
+
+#[test]
+#[ignore = "needs network namespaces: scripts/test"]
+fn with_namespaces_ranks_share_a_node_and_every_step_waits_for_the_added_latency() {
+    let toml = swap("nodes = 2\nranks_per_node = 2", "link_gbps = 8\nlatency_us = 20000");
+    let row = &script(&Scratch::new(), "testbed", "--nodes 2 --ranks-per-node 2", &toml)[0];
+    assert_eq!(
+        ["nodes", "ranks_per_node", "ranks"].map(|column| number(row, column)),
+        [2.0, 2.0, 4.0]
+    );
+    assert!(
+        number(row, "latency_us") >= 20_000.0 && number(row, "frame_ms") >= 5.0 + 2.0 * 24.0,
+        "{row:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs SimGrid: scripts/test"]
+fn with_simgrid_drawn_points_take_the_time_of_the_closed_form() {
+    let toml = swap("nodes = [2, 16, 64]\nsample = 7", "link_gbps = [2, 32]\nlatency_us = 100");
+    let rows = script(&Scratch::new(), "simulate", "", &toml);
+    assert_eq!(rows.len(), 7);
+    assert_ne!(rows[0]["link_gbps"], rows[1]["link_gbps"]);
+    for row in rows {
+        let [nodes, rate, frame] =
+            ["nodes", "link_gbps", "frame_ms"].map(|column| number(&row, column));
+        // Each step waits for the latency, and for a fifth more unless further chunks hide that.
+        let least = 5.0 + 64.0 / rate * (1.0 - 1.0 / nodes) + 0.1 * nodes.log2();
+        assert!((least - 1e-3..=least + 0.021 * nodes.log2()).contains(&frame), "{least}: {row:?}");
+        assert!(row["origin"] == "simulated" && (2.0..=32.0).contains(&rate));
     }
 }

@@ -9,7 +9,7 @@ use framecast::{Prediction, Query, Warning};
 use crate::output::{Record, Value, note};
 
 /// The columns that a prediction adds.
-const RESULTS: [&str; 9] = [
+pub const RESULTS: [&str; 9] = [
     "predicted_ms",
     "render_ms",
     "composite_ms",

@@ -1,5 +1,6 @@
 //! What some answers rest on, in words: every default that they used.
 
+use std::io::Write;
 use std::path::Path;
 
 use framecast::internal::{card::Card, cost::Case, table::Defaults, time::rounded};
@@ -112,4 +113,21 @@ pub fn of_files(
         lines.push(("Load", text.to_owned()));
     }
     lines
+}
+
+/// Prints them under a table.
+pub fn write(
+    out: &mut impl Write,
+    predicting: &Predicting,
+    predictor: &Predictor,
+    defaults: &Defaults,
+    answers: &[Answer],
+) -> std::io::Result<()> {
+    writeln!(out)?;
+    for (topic, text) in
+        list(predicting, predictor, defaults, answers).into_iter().filter(|_| !answers.is_empty())
+    {
+        writeln!(out, "{:10}{text}", format!("{topic}:"))?;
+    }
+    Ok(())
 }

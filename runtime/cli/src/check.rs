@@ -7,6 +7,8 @@ use anyhow::Result;
 use framecast::internal::{cost::Case, frames, score::Score, table::Run, time::millis};
 use framecast::{Prediction, Query};
 
+use crate::answer::Answer;
+use crate::assumptions;
 use crate::flags::Predicting;
 use crate::output::{self, Format, Value};
 use crate::plot;
@@ -35,14 +37,17 @@ pub struct Check {
 impl Check {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         let (flags, predictor) = (&self.predicting.flags, self.predicting.predictor()?);
-        let (defaults, mut runs) = (flags.defaults()?, Vec::new());
+        let (defaults, mut rows, mut runs) = (flags.defaults()?, Vec::new(), Vec::new());
         for path in &self.runs {
-            let rows = flags.read_table(path, &defaults, |row, defaults| {
+            let read = flags.read_table(path, &defaults, |row, defaults| {
                 let run = row.run(defaults)?;
                 let run = if self.ignore_slowest { run.without_slowest() } else { run };
                 Case::of(&predictor, &run.query).map(|_| (run.query.clone(), run))
             })?;
-            runs.extend(rows.into_iter().map(|(.., run)| run));
+            for (row, _, run) in read {
+                rows.push(row);
+                runs.push(run);
+            }
         }
         let queries: Vec<Query> = runs.iter().map(|run| run.query.clone()).collect();
         let measured: Vec<f64> = runs.iter().map(|run| run.frame_ms).collect();
@@ -99,6 +104,15 @@ impl Check {
             out,
             self.format,
             record.map(|(name, value)| (name.to_owned(), value)).to_vec(),
-        )
+        )?;
+        if self.format == Format::Table {
+            let is_profiled = defaults.profile.is_some();
+            let answer =
+                |((row, query), prediction)| Answer { row, query, prediction, is_profiled };
+            let answers =
+                Vec::from_iter(rows.into_iter().zip(queries).zip(predictions).map(answer));
+            assumptions::write(out, &self.predicting, &predictor, &defaults, &answers)?;
+        }
+        Ok(())
     }
 }

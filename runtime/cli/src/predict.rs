@@ -113,11 +113,7 @@ impl Predict {
             Format::Csv => output::write_csv(out, records)?,
             Format::Table => {
                 output::write_table(out, &with_errors(table(&answers), &failures))?;
-                writeln!(out)?;
-                let assumed = assumptions::list(&self.predicting, &predictor, &defaults, &answers);
-                for (topic, text) in assumed.into_iter().filter(|_| !answers.is_empty()) {
-                    writeln!(out, "{:10}{text}", format!("{topic}:"))?;
-                }
+                assumptions::write(out, &self.predicting, &predictor, &defaults, &answers)?;
             }
         }
         out.flush()?;

@@ -5,6 +5,7 @@ use framecast::{Choice, internal::time::millis};
 
 use super::study::{Outcome, Study};
 use super::words;
+use crate::answer::RESULTS;
 use crate::output::{Record, Value};
 
 fn nodes(choice: Option<&Choice>) -> Value {
@@ -53,18 +54,9 @@ pub fn record(study: &Study, outcome: &Outcome) -> Result<Record> {
     ]);
     let answer = shown.map(|shown| outcome.answer(shown)).transpose()?;
     let mut predicted = answer.map(|answer| answer.record(None)).unwrap_or_else(|| {
-        let keys = [
-            "predicted_ms",
-            "render_ms",
-            "composite_ms",
-            "p95_ms",
-            "low_ms",
-            "high_ms",
-            "bottleneck",
-            "basis",
-        ];
-        let absent = keys.map(|key| (key.to_owned(), Value::number(None)));
-        absent.into_iter().chain([("warnings".to_owned(), Value::List(Vec::new()))]).collect()
+        let absent =
+            |key| if key == "warnings" { Value::List(Vec::new()) } else { Value::number(None) };
+        RESULTS.map(|key| (key.to_owned(), absent(key))).to_vec()
     });
     predicted.retain(|(name, _)| cells.iter().all(|(taken, _)| taken != name));
     Ok(cells.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(predicted).collect())
