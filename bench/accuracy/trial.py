@@ -83,7 +83,8 @@ def amdahl(fitted: list[Row], asked: list[Row]) -> Floats:
         for free in numpy.array([[1, 1], [1, 0], [0, 1]])
     ]
     allowed = (fit for fit in fits if (fit >= 0).all())
-    return terms(asked) @ min(allowed, key=lambda fit: float(((relative @ fit - 1) ** 2).sum()))
+    best: Floats = min(allowed, key=lambda fit: float(((relative @ fit - 1) ** 2).sum()))
+    return terms(asked) @ best
 
 
 def percent(predicted: Floats, measured: Floats) -> Floats:

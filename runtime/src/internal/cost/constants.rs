@@ -115,7 +115,7 @@ impl Constant {
             Self::Blend => "times blend_ns",
             Self::Overhead => "ns a received pixel, beyond its blend",
             Self::Link => "times the stated link's transfer time",
-            Self::Merge => "ns a pixel and further GPU, beyond its blend",
+            Self::Merge => "ns a pixel and further GPU, beyond a nominal blend",
             Self::Pass => "ns a pixel of the whole image",
             Self::Crowding => "ns a pixel and other rank on the node",
             Self::Contention => "ns a pixel received from several ranks at once",

@@ -194,7 +194,10 @@ impl Cost {
         let stages = Schedule { scheme: case.scheme, ranks: case.ranks, root: 0 }.stages();
         let lead_ms = (slowest_ms - load.histogram.mean_ms()).max(0.0);
         let scattered = stages.last().filter(|last| case.gather && !last.is_funnel());
-        let merge_ns = case.blend_ns * constants[Constant::Blend] + constants[Constant::Merge];
+        // Another renderer's blend holds all its overheads between nodes, which a merge does not pay.
+        let blend_ns = case.blend_ns * constants[Constant::Blend];
+        let most_ns = if is_ours { blend_ns } else { nominal_blend_ns(case.pixel_bytes) };
+        let merge_ns = blend_ns.min(most_ns) + constants[Constant::Merge];
         let own_ns = merge_ns * f64::from(case.gpus - 1)
             + constants[Constant::Pass]
             + if case.ranks > 1 { constants[Constant::of(case.scheme)] } else { 0.0 }
