@@ -6,9 +6,10 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy
 from numpy.typing import NDArray
@@ -36,6 +37,25 @@ def run(command: Command, folder: Path) -> str:
     if done.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+class Usage(NamedTuple):
+    """What a whole process took."""
+
+    seconds: float
+    mib: float
+
+
+def measure(command: Command, folder: Path, output: Path) -> Usage:
+    """Runs the command with its stdout in a file. The memory is the largest process's peak."""
+    words = ["/usr/bin/time", "--format", "%M", *(str(word) for word in command)]
+    with output.open("wb") as file:
+        start = time.perf_counter()
+        done = subprocess.run(words, cwd=folder, stdout=file, stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
+    return Usage(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
 def shared_memory(ranks: int, placing: str = "--use-hwthread-cpus --bind-to hwthread") -> list[str]:

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use framecast::internal::import::{Log, network, paraview, timings};
 use framecast::internal::table::{Defaults, Table};
-use framecast::internal::{disk, frames, lists};
+use framecast::internal::{encoding, frames, lists};
 use framecast::{Cluster, Image, Load, Network, Profile};
 use framecast_render::transfer::Transfer;
 use framecast_render::volume::{RawOptions, Summary, Volume};
@@ -96,7 +96,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "raw" => raw(bytes),
         "profile" => Profile::open(saved("a.json", bytes)).ok().map(drop),
         "cluster" => Cluster::open(saved("a.json", bytes)).ok().map(drop),
-        parser => disk::decode(bytes.to_vec(), "a".as_ref())
+        parser => encoding::decode(bytes.to_vec(), "a".as_ref())
             .ok()
             .and_then(|decoded| text(parser, decoded)),
     };

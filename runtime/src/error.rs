@@ -3,7 +3,13 @@ use std::path::PathBuf;
 /// A result whose error is framecast's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why framecast gave no answer.
+/// Why framecast gave no answer. Its text names the place, the cause and the remedy.
+///
+/// ```
+/// use framecast::{Error, Image};
+///
+/// assert!(matches!(Image::new(0, 1080), Err(Error::Invalid { input: "width", .. })));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -36,7 +42,9 @@ pub enum Error {
     Model {
         /// The model's file, or the name of a shipped model.
         name: String,
-        /// What is wrong with it.
+        /// The sort of thing that is wrong with it.
+        fault: ModelFault,
+        /// The same in words, and in detail.
         cause: String,
     },
     /// A file whose content is not what its kind requires.
@@ -86,6 +94,20 @@ pub enum Error {
     },
 }
 
+/// Why a model was refused. One of a later release gives [`Error::NewerFormat`] instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ModelFault {
+    /// It is cut short, is no ONNX file, or contradicts itself.
+    Damaged,
+    /// It is an ONNX file that `framecast-train` did not write, or it names external data.
+    Foreign,
+    /// It is over the limit of 1 MiB.
+    TooLarge,
+    /// It holds NaN or an infinity, or answers with one.
+    NotFinite,
+}
+
 fn in_column(column: Option<&str>) -> String {
     column.map_or_else(String::new, |name| format!(", column {name:?}"))
 }
@@ -94,6 +116,10 @@ impl Error {
     pub(crate) fn invalid(input: &'static str, cause: impl Into<String>) -> Self {
         let cause = cause.into();
         Self::Invalid { input, cause }
+    }
+
+    pub(crate) fn model(name: &str, fault: ModelFault, cause: impl ToString) -> Self {
+        Self::Model { name: name.to_owned(), fault, cause: cause.to_string() }
     }
 
     pub(crate) fn io(path: impl Into<PathBuf>, cause: std::io::Error) -> Self {

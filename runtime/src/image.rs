@@ -3,6 +3,13 @@ use std::{fmt, str::FromStr};
 use crate::{Error, Result};
 
 /// The size of the finished picture.
+///
+/// ```
+/// use framecast::Image;
+///
+/// assert_eq!("1920x1080".parse::<Image>()?, Image::new(1920, 1080)?);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Image {
     width: u32,
@@ -62,6 +69,11 @@ impl fmt::Display for Image {
 }
 
 /// How a premultiplied pixel travels between ranks.
+///
+/// ```
+/// assert_eq!("rgba32f".parse::<framecast::PixelFormat>()?.bytes(), 16);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PixelFormat {

@@ -20,7 +20,7 @@
 //!
 //! The default feature `onnx` brings `Predictor`, which runs a model with tract. The feature
 //! `files` reads a `Profile` that `framecast-render profile` measured, and a [`Cluster`] that
-//! `framecast calibrate` fitted.
+//! `framecast calibrate` fitted. Nothing here prints, and nothing reads a file that it was not given.
 
 // Without tract nothing predicts, and parts of a query are only written.
 #![cfg_attr(not(all(feature = "onnx", feature = "files")), allow(dead_code))]
@@ -47,7 +47,7 @@ mod volume;
 mod warning;
 
 pub use cluster::Cluster;
-pub use error::{Error, Result};
+pub use error::{Error, ModelFault, Result};
 pub use image::{Image, PixelFormat};
 pub use load::Load;
 pub use network::Network;

@@ -1,6 +1,6 @@
 use std::{str::FromStr, time::Duration};
 
-use crate::internal::histogram::{BINS, Histogram};
+use crate::internal::histogram::Histogram;
 use crate::internal::time::{duration, millis};
 use crate::{Error, Result};
 
@@ -8,6 +8,16 @@ use crate::{Error, Result};
 ///
 /// The time changes from brick to brick and from frame to frame, and a frame waits for the
 /// slowest, so a load is a histogram of ten bins and not just a mean.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let load = framecast::Load::from_samples(&[10, 20, 30, 60].map(Duration::from_millis))?;
+/// assert_eq!(load.mean(), Duration::from_millis(30));
+/// // Among many ranks, one nearly always draws the longest time.
+/// assert!(load.expected_max(64) > Duration::from_millis(55));
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Load {
     pub(crate) histogram: Histogram,
@@ -29,7 +39,7 @@ impl Load {
         min: Duration,
         mean: Duration,
         max: Duration,
-        bins: [f64; BINS],
+        bins: [f64; 10],
     ) -> Result<Self> {
         Histogram::new(millis(min), millis(mean), millis(max), bins).map(Self::from_histogram)
     }

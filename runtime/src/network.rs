@@ -4,6 +4,15 @@ use crate::internal::setup::check_rate;
 use crate::{Error, Result};
 
 /// The link between any two nodes.
+///
+/// ```
+/// use framecast::Network;
+/// use std::time::Duration;
+///
+/// assert_eq!("edr".parse::<Network>()?, Network::EDR);
+/// assert_eq!("25us,2GB/s".parse::<Network>()?, Network::new(Duration::from_micros(25), 16.0)?);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Network {
     latency: Duration,

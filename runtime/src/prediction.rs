@@ -4,6 +4,18 @@ use crate::internal::{cost::Case, settled::Settled, time::duration};
 use crate::{Load, Warning};
 
 /// How long a frame will take, and how far to trust that.
+///
+/// ```
+/// # #[cfg(feature = "onnx")] {
+/// use framecast::{Basis, Bottleneck, Image, Network, Predictor, Query};
+///
+/// let query = Query::new(Image::new(3840, 2160)?, 16, "20:35:60".parse()?)?;
+/// let frame = Predictor::embedded()?.predict(&query.with_network(Network::GBE_1))?;
+/// assert!(frame.low() < frame.mean() && frame.mean() < frame.high());
+/// assert_eq!((frame.bottleneck(), frame.basis()), (Bottleneck::Link, Basis::Nominal));
+/// # }
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
     pub(crate) render: Duration,

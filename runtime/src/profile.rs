@@ -9,6 +9,16 @@ use crate::query::Times;
 use crate::{Image, Load, Query, Result, Volume};
 
 /// The brick times that `framecast-render profile` measured on one machine. Clones share them.
+///
+/// ```
+/// # #[cfg(feature = "onnx")] {
+/// # std::env::set_current_dir("../fixtures").unwrap();
+/// let profile = framecast::Profile::open("profile-v1.json")?;
+/// let frame = framecast::Predictor::embedded()?.predict(&profile.query(2)?)?;
+/// assert_eq!(Some(frame.load()), profile.load(2));
+/// # }
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(crate) measured: Arc<Measured>,

@@ -19,6 +19,17 @@ pub(crate) enum Times {
 /// A setting that is left out is that of the predictor's [`Cluster`](crate::Cluster), or else the
 /// profile's, or else the default that its method names. The `thesis` model knows one value of
 /// each, and fails on any other.
+///
+/// ```
+/// use framecast::{Image, Network, Query, Scheme};
+///
+/// let query = Query::new(Image::new(3840, 2160)?, 16, "20:35:60".parse()?)?
+///     .with_network(Network::GBE_25)
+///     .with_scheme(Scheme::RadixK)
+///     .with_ranks_per_node(4)?;
+/// assert_eq!(query.nodes(), 16);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub(crate) image: Image,

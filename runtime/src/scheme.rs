@@ -3,6 +3,13 @@ use std::{fmt, str::FromStr};
 use crate::{Error, Result};
 
 /// How the ranks' images become one.
+///
+/// ```
+/// use framecast::Scheme;
+///
+/// assert_eq!("2-3-swap".parse::<Scheme>()?, Scheme::TwoThreeSwap);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scheme {

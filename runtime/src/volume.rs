@@ -3,6 +3,12 @@ use std::{fmt, str::FromStr};
 use crate::{Error, Result};
 
 /// The size of the data that is rendered.
+///
+/// ```
+/// let scan = framecast::Volume::new(512, 512, 256)?.with_voxel_bytes(2)?;
+/// assert_eq!(scan.voxels() * u64::from(scan.voxel_bytes()), 128 << 20);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Volume {
     size: [u32; 3],

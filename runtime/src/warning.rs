@@ -1,6 +1,17 @@
 use std::fmt;
 
 /// A reason to trust a prediction less.
+///
+/// ```
+/// # #[cfg(feature = "onnx")] {
+/// use framecast::{Image, Predictor, Query, Warning};
+///
+/// let mean_alone = Query::new(Image::new(1920, 1080)?, 8, "35".parse()?)?;
+/// let frame = Predictor::embedded()?.predict(&mean_alone)?;
+/// assert!(frame.warnings().contains(&Warning::ConstantLoad));
+/// # }
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Warning {
@@ -66,6 +77,22 @@ pub enum Warning {
     ConstantLoad,
     /// The query names another renderer than the one that the model was trained on.
     OtherRenderer,
+    /// The model predicts from sizes alone, and has not used the query's render times.
+    IgnoredLoad,
+    /// The model predicts from sizes alone, and this one lies between those of its runs.
+    #[non_exhaustive]
+    Unswept {
+        /// `image` or `volume`.
+        input: &'static str,
+    },
+    /// The model's formula gave a time far from any of its runs, and a limit stands in for it.
+    Implausible,
+    /// The model does not describe its own runs.
+    #[non_exhaustive]
+    PoorModel {
+        /// The mean error of the runs that were held out.
+        error_percent: f64,
+    },
     /// The render times are a CPU's.
     SoftwareDevice,
     /// The render times are a profile's, on a GPU that is assumed to be faster or slower.
@@ -129,6 +156,23 @@ impl fmt::Display for Warning {
             Self::OtherRenderer => f.write_str(
                 "the model is of another renderer's compositor, and they differ tenfold and more: \
                  calibrate on this renderer's runs",
+            ),
+            Self::IgnoredLoad => f.write_str(
+                "this model knows only the data that it was trained on, and ignores the render times: \
+                 for other data, use a general or thesis model",
+            ),
+            Self::Unswept { input } => write!(
+                f,
+                "no run had about this {input} size, and this kind of model can stray between its \
+                 runs' sizes, so the interval is wider: train on a sweep that has it"
+            ),
+            Self::Implausible => f.write_str(
+                "the model's formula gives no plausible time here, so this is only a limit: \
+                 fit another kind",
+            ),
+            Self::PoorModel { error_percent } => write!(
+                f,
+                "the model misses its own held-out runs by {error_percent:.0}% on average: fit another kind"
             ),
             Self::SoftwareDevice => f.write_str(
                 "the profile is of a software device, so it says nothing about a GPU: \

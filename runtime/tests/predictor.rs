@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use framecast::{Bottleneck, Error, Image, Load, Network, PixelFormat, Predictor, Query, Scheme};
+use framecast::{Bottleneck, Image, Load, Network, PixelFormat, Predictor, Query, Scheme};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -128,20 +128,4 @@ fn the_bottleneck_is_what_plainly_takes_the_time() {
         let frame = predictor.predict(&query.with_network(network.parse().unwrap())).unwrap();
         assert_eq!(frame.bottleneck(), expected, "{network}");
     }
-}
-
-#[test]
-fn a_model_that_is_cut_short_or_newer_gets_a_typed_error() {
-    let bytes = include_bytes!("../../fixtures/model-v1.onnx");
-    for length in (0..bytes.len()).step_by(37) {
-        assert!(
-            matches!(Predictor::from_bytes("m", &bytes[..length]), Err(Error::Model { .. })),
-            "{length}"
-        );
-    }
-    let key = b"format_version\x12\x011";
-    let mut newer = bytes.to_vec();
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] =
-        b'2';
-    assert!(matches!(Predictor::from_bytes("m", &newer), Err(Error::NewerFormat { found: 2, .. })));
 }

@@ -5,9 +5,11 @@ use burn::optim::{GradientsParams, RmsPropConfig, decay::WeightDecayConfig};
 use burn::tensor::Tensor;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::network::Network;
+use crate::{backend::Backend, network::Network};
 
-const LEARNING_RATE: f64 = 1e-3;
+/// The message for a loss that grew, or that is no number.
+pub const DIVERGED: &str =
+    "the training diverged; lower --learning-rate or --l2, or look for runs with absurd times";
 
 /// How to train.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +18,17 @@ pub struct Settings {
     pub steps: u32,
     /// The weight of the L2 penalty.
     pub l2: f32,
+    /// The learning rate of the first step.
+    pub rate: f64,
+    /// Where it runs.
+    pub backend: Backend,
+}
+
+impl std::fmt::Display for Settings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { steps, l2, rate, backend } = self;
+        write!(f, "RMSProp on {backend}, {steps} steps, rate {rate:e}, L2 {l2:e}")
+    }
 }
 
 impl Settings {
@@ -41,7 +54,7 @@ impl Settings {
             let gradients = GradientsParams::from_grads(loss(&network, step).backward(), &network);
             // Half a cosine, down to zero: RMSProp's steps do not shrink by themselves.
             let done = f64::from(step) / f64::from(self.steps);
-            let rate = LEARNING_RATE * (1.0 + (std::f64::consts::PI * done).cos()) / 2.0;
+            let rate = self.rate * (1.0 + (std::f64::consts::PI * done).cos()) / 2.0;
             network = optimiser.step(rate, network, gradients);
             bar.inc(1);
         }

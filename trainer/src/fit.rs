@@ -55,7 +55,9 @@ pub fn check_export<const N: usize>(
     expected: &[f64],
 ) -> Result<()> {
     let by_tract = Engine::load("the new model", bytes)?.run(rows)?;
-    let agrees = |(tract, own): (&f64, &f64)| (tract - own).abs() <= 1e-3 * own.abs().max(1.0);
+    // Floats lose a short time beside the long ones that share its scale.
+    let slack = 1e-5 * expected.iter().fold(100.0, |most, own| own.abs().max(most));
+    let agrees = |(tract, own): (&f64, &f64)| (tract - own).abs() <= 1e-3 * own.abs() + slack;
     ensure!(
         by_tract.iter().zip(expected).all(agrees),
         "the exported file does not predict what was trained; look for runs with absurd times"

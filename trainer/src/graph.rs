@@ -25,6 +25,20 @@ impl Graph {
         });
     }
 
+    pub fn doubles(&mut self, name: &str, shape: &[usize], values: &[f64]) {
+        self.0.initializer.push(pb::TensorProto {
+            name: name.to_owned(),
+            dims: shape.iter().map(|side| *side as i64).collect(),
+            data_type: DataType::Double.into(),
+            double_data: values.to_vec(),
+            ..Default::default()
+        });
+    }
+
+    pub fn cast(&mut self, output: &str, input: &str, to: DataType) {
+        self.node(output, "Cast", &[input]).attribute.push(integer("to", to as i64));
+    }
+
     pub fn node(&mut self, output: &str, operator: &str, inputs: &[&str]) -> &mut pb::NodeProto {
         self.0.node.push_mut(pb::NodeProto {
             name: output.to_owned(),
@@ -104,11 +118,11 @@ fn rows(name: &str, columns: usize) -> pb::ValueInfoProto {
     }
 }
 
+fn integer(name: &str, i: i64) -> pb::AttributeProto {
+    let r#type = AttributeType::Int.into();
+    pb::AttributeProto { name: name.to_owned(), r#type, i, ..Default::default() }
+}
+
 pub fn along_columns() -> pb::AttributeProto {
-    pb::AttributeProto {
-        name: "axis".to_owned(),
-        r#type: AttributeType::Int.into(),
-        i: 1,
-        ..Default::default()
-    }
+    integer("axis", 1)
 }

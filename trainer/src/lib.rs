@@ -3,11 +3,17 @@
 //! The program's commands and files are stable. This library is no public API.
 #![doc(hidden)]
 
+pub mod backend;
+mod cluster;
 pub mod data;
 pub mod descent;
+pub mod experiments;
 pub mod fit;
 pub mod general;
 mod graph;
+pub mod grid;
 pub mod network;
+mod parallel;
+mod regression;
 pub mod standard;
 pub mod thesis;

@@ -5,30 +5,75 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum, error::ErrorKind};
 use framecast::internal::{card::Card, disk, score::Score};
-use framecast_train::{data::Data, descent::Settings, general, thesis};
+use framecast_train::{backend::Backend, data::Data, descent::Settings};
+use framecast_train::{experiments, general, grid, grid::Method, thesis};
 
 /// Trains models for `framecast predict --model`.
 #[derive(Parser)]
 #[command(version)]
 enum Command {
     /// Fit a model to runs, and write it as an ONNX file
-    #[command(after_help = "Example:\n  framecast-train fit runs/runs.csv -o site.onnx")]
+    #[command(after_help = "Examples:
+  framecast-train fit runs/runs.csv -o site.onnx
+  framecast-train fit runs/runs.csv --kind thesis --choose-l2 other/runs.csv -o site.onnx")]
     Fit(Fit),
+    /// Write the thesis's tables and figures for these runs, as CSV and SVG
+    #[command(after_help = "Example:
+  framecast-train experiments runs/ -o results/
+
+Tables named choose*.csv choose L2, valid*.csv validate, and all others are trained on. Without
+such tables, whole configurations are set aside. Table 1 takes grid*.csv if there is one.")]
+    Experiments(Experiments),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Kind {
     /// A correction to the compositing cost, for any network, scheme and number of ranks
     General,
-    /// 16 inputs, 16 and 8 ReLU neurons, for one network and one scheme
+    /// 16 and 8 ReLU neurons on a histogram of render times, for one network and one scheme
     Thesis,
+    /// Least squares on image side, volume side and nodes, for one cluster and one sort of data
+    Linear,
+    /// The same with pixels, voxels and their product
+    LinearWork,
+    /// That, for frames per second
+    LinearFps,
+    /// Least squares on 276 polynomial features of those six
+    Polynomial,
+    /// 16 tanh neurons on the sizes
+    Tanh,
+    /// 16 and 8 ReLU neurons on the sizes
+    Relu,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training of networks")]
+struct Training {
+    /// Steps of each start. With 0, a general model is the bare cost [default: 3000; thesis: 4000; tanh and relu: 6000]
+    #[arg(long)]
+    steps: Option<u32>,
+    /// The learning rate of the first step [default: 0.001]
+    #[arg(long, value_name = "RATE")]
+    learning_rate: Option<f64>,
+    /// cpu, or in a build with the feature tch: libtorch, cuda, cuda:1
+    #[arg(long, default_value = "cpu")]
+    device: Backend,
+}
+
+impl Training {
+    fn settings(&self, defaults: Settings) -> Result<Settings> {
+        let (steps, rate) =
+            (self.steps.unwrap_or(defaults.steps), self.learning_rate.unwrap_or(defaults.rate));
+        ensure!(rate.is_finite() && rate > 0.0, "--learning-rate must be above 0, not {rate}");
+        Ok(Settings { steps, rate, backend: self.device, ..defaults })
+    }
 }
 
 #[derive(clap::Args)]
 struct Fit {
-    /// Tables of runs, as `framecast-render sweep` writes them
+    /// Tables of runs, as `framecast-render sweep` writes them, or their folders
     #[arg(required = true)]
     runs: Vec<PathBuf>,
     /// The ONNX file to write
@@ -37,33 +82,62 @@ struct Fit {
     /// The kind of model
     #[arg(long, value_enum, default_value_t = Kind::General)]
     kind: Kind,
+    /// The variant of --kind thesis [default: scaled]
+    #[arg(long, value_enum)]
+    form: Option<thesis::Form>,
+    /// Runs on which --kind thesis chooses its L2 penalty. They are not fitted
+    #[arg(long, value_name = "RUNS", conflicts_with = "l2")]
+    choose_l2: Option<PathBuf>,
     /// Fixes the held-out runs, the starts and the batches
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Training steps. With 0, a general model is the bare cost [default: 3000; thesis: 40000]
-    #[arg(long)]
-    steps: Option<u32>,
-    /// The weight of the L2 penalty [default: 1e-3; thesis: 1e-5]
+    #[command(flatten)]
+    training: Training,
+    /// The weight of the L2 penalty [default: 1e-3; other kinds than general: 1e-5]
     #[arg(long)]
     l2: Option<f32>,
 }
 
 impl Fit {
-    fn run(&self) -> Result<()> {
-        let (defaults, fit): (_, fn(_, _, _) -> _) = match self.kind {
-            Kind::General => (general::SETTINGS, general::fit),
-            Kind::Thesis => (thesis::SETTINGS, thesis::fit),
-        };
-        let (steps, l2) = (self.steps.unwrap_or(defaults.steps), self.l2.unwrap_or(defaults.l2));
+    fn settings(&self, defaults: Settings) -> Result<Settings> {
+        let l2 = self.l2.unwrap_or(defaults.l2);
         ensure!((0.0..=1.0).contains(&l2), "--l2 must be 0 to 1, not {l2}");
-        disk::check_writable(&self.output, &self.runs)?;
-        let data = Data::open(&self.runs)?;
-        let fit = fit(&data, Settings { steps, l2 }, self.seed)?;
+        self.training.settings(Settings { l2, ..defaults })
+    }
+
+    fn run(&self) -> Result<()> {
+        if self.kind != Kind::Thesis && (self.form.is_some() || self.choose_l2.is_some()) {
+            Command::command()
+                .error(ErrorKind::ArgumentConflict, "--form and --choose-l2 need --kind thesis")
+                .exit();
+        }
+        let (runs, choosing) =
+            (Data::tables(&self.runs)?, Data::tables(self.choose_l2.as_slice())?);
+        disk::check_writable(&self.output, &[&runs[..], &choosing].concat())?;
+        let (data, seed) = (Data::open(&runs)?, self.seed);
+        data.check_enough()?;
+        let of_sizes = |method| grid::fit(&data, method, self.settings(grid::SETTINGS)?, seed);
+        let fit = match self.kind {
+            Kind::General => general::fit(&data, self.settings(general::SETTINGS)?, seed),
+            Kind::Thesis => {
+                let choosing = (!choosing.is_empty()).then(|| Data::open(&choosing)).transpose()?;
+                let (form, settings) =
+                    (self.form.unwrap_or_default(), self.settings(thesis::SETTINGS)?);
+                thesis::fit(&data, form, choosing.as_ref(), settings, seed)
+            }
+            Kind::Linear => of_sizes(Method::Linear),
+            Kind::LinearWork => of_sizes(Method::LinearWork),
+            Kind::LinearFps => of_sizes(Method::LinearFps),
+            Kind::Polynomial => of_sizes(Method::Polynomial),
+            Kind::Tanh => of_sizes(Method::Tanh),
+            Kind::Relu => of_sizes(Method::Relu),
+        }?;
         disk::write(&self.output, &fit.bytes)?;
-        let Card { fitted_rows, held_out_rows, origin, .. } = &fit.card;
-        let mut lines = vec![format!(
-            "fitted {fitted_rows} runs ({origin}); {held_out_rows} held-out runs give:"
-        )];
+        let Card { fitted_rows, held_out_rows, origin, training, .. } = &fit.card;
+        let mut lines = vec![
+            format!("fitted {fitted_rows} runs ({origin}): {training}"),
+            format!("{held_out_rows} runs of held-out configurations give:"),
+        ];
         for (name, Score { mape_percent, worst_percent, r2, .. }) in &fit.scores {
             let r2 = r2.map_or("undefined".to_owned(), |r2| format!("{r2:.4}"));
             lines.push(format!(
@@ -78,9 +152,41 @@ impl Fit {
     }
 }
 
+#[derive(clap::Args)]
+struct Experiments {
+    /// Tables of runs, or their folders
+    #[arg(required = true)]
+    runs: Vec<PathBuf>,
+    /// The folder to write to
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+    /// How often each experiment is repeated
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=100))]
+    seeds: u32,
+    /// The first of the seeds
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    #[command(flatten)]
+    training: Training,
+}
+
+impl Experiments {
+    fn run(&self) -> Result<()> {
+        let plan = experiments::Plan {
+            seeds: u64::from(self.seed)..u64::from(self.seed) + u64::from(self.seeds),
+            grid: self.training.settings(grid::SETTINGS)?,
+            thesis: self.training.settings(thesis::SETTINGS)?,
+        };
+        plan.run(&Data::tables(&self.runs)?, &self.output, |note| eprintln!("{note}"))
+    }
+}
+
 fn main() -> ExitCode {
-    let Command::Fit(fit) = Command::parse();
-    match fit.run() {
+    let done = match Command::parse() {
+        Command::Fit(fit) => fit.run(),
+        Command::Experiments(experiments) => experiments.run(),
+    };
+    match done {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

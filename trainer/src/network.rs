@@ -12,11 +12,6 @@ pub fn matrix(values: &[f32], columns: usize, device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(values.to_vec(), shape), device)
 }
 
-/// A matrix of these rows.
-pub fn table<const N: usize>(rows: &[[f64; N]], device: &Device) -> Tensor<2> {
-    matrix(&Vec::from_iter(rows.as_flattened().iter().map(|value| *value as f32)), N, device)
-}
-
 /// What stands between two layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
@@ -47,6 +42,16 @@ pub fn random_layers(widths: &[usize], random: &mut impl Rng) -> Vec<Layer> {
         }
     };
     widths.windows(2).map(layer).collect()
+}
+
+/// The output of `layers` for each row of scaled `inputs`.
+pub fn run_layers(layers: &[Layer], activation: Activation, inputs: &[f32]) -> Result<Vec<f64>> {
+    let (device, width) = (Device::flex(), layers[0].weights.len() / layers[0].biases.len());
+    if inputs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let outputs = Network::new(layers, &device).forward(matrix(inputs, width, &device), activation);
+    Ok(outputs.try_into_vec_as()?)
 }
 
 /// The layers as Burn runs and trains them.

@@ -1,11 +1,16 @@
 //! Inputs held to their trained range, and given a mean of 0 and a variance of 1.
 
-use burn::tensor::{Device, Tensor};
 use framecast::internal::frames::mean;
 
 use crate::data::ranges;
 use crate::graph::Graph;
-use crate::network::matrix;
+
+/// The mean of `values`, and their standard deviation or `least_spread`, whichever is more.
+pub fn centre_and_spread(values: &[f64], least_spread: f64) -> [f64; 2] {
+    let centre = mean(values);
+    let squares = Vec::from_iter(values.iter().map(|value| (value - centre).powi(2)));
+    [centre, mean(&squares).sqrt().max(least_spread)]
+}
 
 /// The constants for each input.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,26 +30,30 @@ impl Standard {
     /// by that much, so that its noise is not blown up.
     pub fn fit<const N: usize>(rows: &[[f64; N]], least_spread: f64) -> Self {
         let ranges = ranges(rows);
-        let column = |at: usize| rows.iter().map(move |row| row[at]);
-        let centre: [f64; N] = std::array::from_fn(|at| mean(&Vec::from_iter(column(at))));
-        let gain = |at: usize| {
-            let squares = column(at).map(|value| (value - centre[at]).powi(2));
-            1.0 / mean(&Vec::from_iter(squares)).sqrt().max(least_spread) as f32
-        };
+        let column = |at: usize| Vec::from_iter(rows.iter().map(|row| row[at]));
+        let scales: [_; N] = std::array::from_fn(|at| centre_and_spread(&column(at), least_spread));
         Self {
             least: ranges.iter().map(|[low, _]| *low as f32).collect(),
             greatest: ranges.iter().map(|[_, high]| *high as f32).collect(),
-            centre: centre.iter().map(|value| *value as f32).collect(),
-            gain: (0..N).map(gain).collect(),
+            centre: scales.iter().map(|[centre, _]| *centre as f32).collect(),
+            gain: scales.iter().map(|[_, spread]| 1.0 / *spread as f32).collect(),
         }
     }
 
-    /// Applies them to each row of `inputs`.
-    pub fn apply(&self, inputs: Tensor<2>, device: &Device) -> Tensor<2> {
-        let [rows, columns] = inputs.dims();
-        let each_row = |values: &[f32]| matrix(&values.repeat(rows), columns, device);
-        let held = inputs.max_pair(each_row(&self.least)).min_pair(each_row(&self.greatest));
-        (held - each_row(&self.centre)) * each_row(&self.gain)
+    /// The same, but with inputs that may leave their trained range, as the thesis's do.
+    #[must_use]
+    pub fn unheld(self) -> Self {
+        let count = self.gain.len();
+        Self { least: vec![f32::MIN; count], greatest: vec![f32::MAX; count], ..self }
+    }
+
+    /// Applies them to `rows`, which it lays end to end.
+    pub fn scale<const N: usize>(&self, rows: &[[f64; N]]) -> Vec<f32> {
+        let scale = |(value, at): (&f64, usize)| {
+            ((*value as f32).max(self.least[at]).min(self.greatest[at]) - self.centre[at])
+                * self.gain[at]
+        };
+        rows.as_flattened().iter().zip((0..N).cycle()).map(scale).collect()
     }
 }
 
@@ -61,5 +70,13 @@ impl Graph {
         self.node("held", "Min", &["raised", "greatest"]);
         self.node("centred", "Sub", &["held", "centre"]);
         self.node("scaled", "Mul", &["centred", "gain"]);
+    }
+
+    /// The reverse for a network's one output, which counts from a centre in units of a spread.
+    pub fn unscale(&mut self, output: &str, input: &str, [centre, spread]: [f64; 2]) {
+        self.floats("output_centre", &[1], &[centre as f32]);
+        self.floats("output_spread", &[1], &[spread as f32]);
+        self.node("above_centre", "Mul", &[input, "output_spread"]);
+        self.node(output, "Add", &["above_centre", "output_centre"]);
     }
 }

@@ -141,6 +141,8 @@ pub struct Stall {
     #[serde(default)]
     pub render_ms: Vec<Parsed<Load>>,
     pub scale: Option<Parsed<Scale>>,
+    /// Each point takes only the profile whose sides are this many times shorter than its own.
+    pub magnify: Option<std::num::NonZeroU8>,
 }
 
 /// `[testbed]`: the cluster that a testbed's slow links stand for.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use framecast::internal::disk;
 use framecast::internal::partition::Partition;
 use framecast::internal::profile_file::ProfileFile;
 use framecast::{Image, Scheme};
@@ -52,7 +53,6 @@ pub struct Plan {
 }
 
 fn render_work(file: &SweepFile, render: &Render, folder: &Path) -> Result<Work> {
-    ensure!(file.testbed.is_none(), "[testbed] can scale only stalls; remove it to really render");
     let volume = Volume::open(&folder.join(&render.volume), &RawOptions::default())?;
     let style = Style {
         transfer: Transfer::open(render.transfer.as_deref().unwrap_or("default".as_ref()), folder)?,
@@ -64,9 +64,12 @@ fn render_work(file: &SweepFile, render: &Render, folder: &Path) -> Result<Work>
 }
 
 fn stall_work(stall: &Stall, folder: &Path) -> Result<Work> {
-    let profiles = stall.profiles.iter().map(|path| ProfileFile::open(&folder.join(path)));
-    let mut sources =
-        profiles.map(|file| Ok(Source::Profile(file?))).collect::<Result<Vec<_>>>()?;
+    let mut sources = Vec::new();
+    for path in &stall.profiles {
+        for file in disk::files_in(&folder.join(path), "json")? {
+            sources.push(Source::Profile(ProfileFile::open(&file)?));
+        }
+    }
     sources.extend(stall.render_ms.iter().map(|load| Source::Load(load.0.clone())));
     ensure!(!sources.is_empty(), "[stall] has no times; give profiles or render_ms");
     ensure!(
@@ -155,19 +158,20 @@ impl Plan {
                 hash.update(volume.stamp()? + style.transfer.name());
                 1
             }
-            Work::Stall(_, sources) => {
+            Work::Stall(stall, sources) => {
                 for profile in sources.iter().filter_map(Source::profile) {
                     hash.update(serde_json::to_vec(profile)?);
                 }
-                sources.len()
+                if stall.magnify.is_some() { 1 } else { sources.len() }
             }
         };
-        let plan = Self {
-            points: points(&file, sources)?,
-            file,
-            work,
-            fingerprint: format!("{:x}", hash.finalize()),
-        };
+        let mut points = points(&file, sources)?;
+        if let Work::Stall(Stall { magnify: Some(times), .. }, sources) = &work {
+            for point in &mut points {
+                point.source = Source::smaller_by(times.get().into(), sources, point)?;
+            }
+        }
+        let plan = Self { points, file, work, fingerprint: format!("{:x}", hash.finalize()) };
         plan.points.iter().try_for_each(|point| plan.check(point))?;
         Ok(plan)
     }

@@ -1,11 +1,11 @@
 //! The times for which ranks sleep in place of rendering.
 
-use anyhow::{Result, ensure};
-use framecast::Load;
+use anyhow::{Context, Result, ensure};
 use framecast::internal::frames::{self, longest, mean};
 use framecast::internal::histogram::{BINS, Histogram, bell_weights};
 use framecast::internal::partition::Brick;
 use framecast::internal::profile_file::ProfileFile;
+use framecast::{Image, Load};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -38,6 +38,26 @@ impl Source {
             Self::Profile(profile) => Some(profile),
             Self::Load(_) => None,
         }
+    }
+
+    /// Which of `sources` is a profile of `point` with every side this many `times` shorter.
+    pub fn smaller_by(times: u32, sources: &[Self], point: &Point) -> Result<usize> {
+        let sides = |image: Image| [image.width(), image.height()];
+        let matches = |profile: &ProfileFile| {
+            let size =
+                profile.subject.volume_size.map(|size| size.map(|n| n.saturating_mul(times)));
+            profile.image().is_ok_and(|image| sides(image).map(|n| n * times) == sides(point.image))
+                && (point.size.is_none() || size == point.size)
+        };
+        sources.iter().position(|source| source.profile().is_some_and(matches)).with_context(|| {
+            let volume = point.size.map(|[x, y, z]| format!(" and the volume {x}x{y}x{z}"));
+            format!(
+                "[stall] no profile is {times} times smaller than the image {}{}; \
+                 measure one, or remove magnify",
+                point.image,
+                volume.unwrap_or_default()
+            )
+        })
     }
 
     /// The zoom of the orbit.

@@ -52,6 +52,19 @@ fn each_stall_mode_takes_its_own_times_from_a_profile() {
 }
 
 #[test]
+fn a_magnified_point_takes_the_profile_of_its_own_sizes() {
+    let scratch = Scratch::new();
+    std::fs::create_dir(scratch.path("grid")).unwrap();
+    scratch.write("grid/small.json", PROFILE);
+    scratch.write("grid/wide.json", PROFILE.replace("h\":64", "h\":128").replace("50", "90"));
+    let toml = "images = ['256x128', '128x128']\nvolumes = [128]\nnodes = 2\nframes = 4\n\
+                [stall]\nmode = 'replay'\nprofiles = ['grid']\nmagnify = 2\nscale = 0.125";
+    // Four times the pixels and twice the side undo the scale.
+    let rows = sweep(&scratch, 2, "runs", toml);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| number(row, "render_max_ms"))), [90.0, 50.0]);
+}
+
+#[test]
 fn one_job_renders_every_point_of_the_grid_and_keeps_the_raw_timings() {
     let scratch = Scratch::new();
     let toml = "images = ['40x30', '64x64']\nvolumes = [16, '32x24x20']\nnodes = [1, 3]\nframes = 3\n\

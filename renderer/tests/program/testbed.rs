@@ -41,6 +41,20 @@ fn with_namespaces_a_scaled_run_records_full_size_values_and_never_beats_its_lin
 
 #[test]
 #[ignore = "needs network namespaces: scripts/test"]
+fn with_namespaces_real_rendering_is_scaled_too() {
+    let scratch = Scratch::new();
+    let mut command = testbed(&scratch, 3);
+    let toml = "images = ['4000x4000']\nnodes = 2\nschemes = ['naive']\nframes = 3\n\
+                [render]\nvolume = 'knot.nrrd'\n[testbed]\nlink_gbps = 16";
+    scratch.write("sweep.toml", toml);
+    succeed(&mut command);
+    let row = &scratch.rows("runs/runs.csv")[0];
+    assert_eq!((row["load"].as_str(), number(row, "width")), ("rendered", 4000.0));
+    assert!(number(row, "frame_ms") >= number(row, "render_min_ms") + 0.92 * 64.0, "{row:?}");
+}
+
+#[test]
+#[ignore = "needs network namespaces: scripts/test"]
 fn with_namespaces_nothing_is_left_after_an_interrupt_or_a_kill() {
     let host = || {
         ["/proc/net/dev", "/proc/mounts"]

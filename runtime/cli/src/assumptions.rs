@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use framecast::internal::{card::Card, cost::Case, table::Defaults, time::rounded};
+use framecast::internal::card::{Card, Kind};
+use framecast::internal::{cost::Case, table::Defaults, time::rounded};
 use framecast::{Basis, Predictor};
 
 use crate::answer::Answer;
@@ -12,9 +13,51 @@ use crate::flags::Predicting;
 /// One setting in words, if it has any bearing.
 type Describe = fn(&Case) -> Option<String>;
 
+const CLUSTER: [Describe; 5] = [
+    |c| Some(format!("{} Gb/s", c.link_gbps)),
+    |c| Some(format!("{} us latency", rounded(c.latency_us))),
+    |c| Some(format!("{} a node", counted(c.ranks_per_node, "rank"))),
+    |c| (c.ranks_per_node > 1).then(|| format!("{} Gb/s between them", c.memory_gbps)),
+    |c| Some(format!("{} a rank", counted(c.gpus, "GPU"))),
+];
+const PIXELS: [Describe; 5] = [
+    |c| Some(format!("{} bytes", c.pixel_bytes)),
+    |c| Some(c.active_fraction.map_or("dense".to_owned(), filled)),
+    |c| Some(c.scheme.to_string()),
+    |c| Some(format!("{} ns to blend one", rounded(c.blend_ns))),
+    |c| Some(if c.gather { "gathered on rank 0" } else { "not gathered" }.to_owned()),
+];
+/// The most values of one setting that are named.
+const MOST_LISTED: usize = 3;
+
+fn has_bell(answer: &Answer) -> bool {
+    let varies = answer.query.load().is_some_and(|load| load.min() < load.max());
+    varies && answer.row.text("bin0").is_none()
+}
+
+/// The few of `answers` from which [`list`] says the same as from all.
+pub fn telling(answers: impl IntoIterator<Item = Answer>) -> Vec<Answer> {
+    let (mut told, mut last) = (<[Vec<String>; 11]>::default(), None);
+    let tells = |answer: &Answer| {
+        let case = Case::behind(&answer.prediction);
+        let load = (has_bell(answer), answer.query.load().is_none());
+        if last.replace((case.setup(), load)) == Some((case.setup(), load)) {
+            return false;
+        }
+        let texts = CLUSTER.iter().chain(&PIXELS).map(|describe| describe(case));
+        let texts = texts.chain([Some(format!("{load:?}"))]).zip(&mut told);
+        let new = texts.filter_map(|(text, told)| {
+            let text = text.filter(|text| told.len() <= MOST_LISTED && !told.contains(text))?;
+            told.push(text);
+            Some(())
+        });
+        new.count() > 0
+    };
+    answers.into_iter().filter(tells).collect()
+}
+
 /// What `describe` says of every answer's settings, or that it differs.
 fn settings(answers: &[Answer], describe: Describe) -> Option<String> {
-    const MOST_LISTED: usize = 3;
     let mut texts: Vec<String> = Vec::new();
     for text in answers.iter().filter_map(|answer| describe(Case::behind(&answer.prediction))) {
         if !texts.contains(&text) {
@@ -83,25 +126,12 @@ pub fn of_files(
         lines.push(("Profile", format!("{renderer} on {device}")));
     }
     lines.push(("Model", basis(files, predictor, answers)));
-    let cluster = join(&[
-        |c| Some(format!("{} Gb/s", c.link_gbps)),
-        |c| Some(format!("{} us latency", rounded(c.latency_us))),
-        |c| Some(format!("{} a node", counted(c.ranks_per_node, "rank"))),
-        |c| (c.ranks_per_node > 1).then(|| format!("{} Gb/s between them", c.memory_gbps)),
-        |c| Some(format!("{} a rank", counted(c.gpus, "GPU"))),
-    ]);
-    let pixels = join(&[
-        |c| Some(format!("{} bytes", c.pixel_bytes)),
-        |c| Some(c.active_fraction.map_or("dense".to_owned(), filled)),
-        |c| Some(c.scheme.to_string()),
-        |c| Some(format!("{} ns to blend one", rounded(c.blend_ns))),
-        |c| Some(if c.gather { "gathered on rank 0" } else { "not gathered" }.to_owned()),
-    ]);
-    lines.extend([("Cluster", cluster), ("Pixels", pixels)]);
-    let has_bell = |answer: &Answer| {
-        let varies = answer.query.load().is_some_and(|load| load.min() < load.max());
-        varies && answer.row.text("bin0").is_none()
-    };
+    lines.extend([("Cluster", join(&CLUSTER)), ("Pixels", join(&PIXELS))]);
+    if matches!(Card::of(predictor).kind, Kind::Grid(_)) {
+        let text = "from the sizes alone, for data and a view like the runs'. Its split into render and compositing is an estimate";
+        lines.push(("Load", text.to_owned()));
+        return lines;
+    }
     if answers.iter().any(has_bell) {
         lines.push((
             "Load",

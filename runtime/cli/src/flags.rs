@@ -1,16 +1,15 @@
 //! The flags that stand in for a table's absent cells.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use framecast::internal::table::{Defaults, Row, Table, resembled_column};
+use framecast::internal::table::{Defaults, Row, Table};
 use framecast::internal::{Setup, lists, setup::check_rate};
 use framecast::{
     Cluster, Image, Load, Network, PixelFormat, Predictor, Profile, Query, Scheme, Volume,
 };
 
-use crate::output::note;
+use crate::watch::Watch;
 
 /// Flags that do not go together.
 #[derive(Debug, thiserror::Error)]
@@ -22,9 +21,6 @@ pub const ONE_LOAD_ONE_COUNT: Usage = Usage(
     "--render-ms is the time for one node's brick, which holds for one node count only; \
      for several, use --profile, or a table with each count's times",
 );
-
-/// A row's query, and what else was read from it.
-pub type Asked<T> = framecast::Result<(Query, T)>;
 
 /// Loads a shipped model by its name, or else a file.
 pub fn open_model(model: Option<&Path>) -> Result<Predictor> {
@@ -150,6 +146,16 @@ impl Flags {
         })
     }
 
+    /// Fails if the flags cannot stand in for a table's cells.
+    pub fn check_for_table(&self) -> Result<(), Usage> {
+        match &self.nodes {
+            Some(counts) if counts.len() > 1 => {
+                Err(Usage("with a table, --nodes fills absent cells, so it takes one count"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Reads every row of a table with `read`.
     pub fn read_table<T>(
         &self,
@@ -157,55 +163,14 @@ impl Flags {
         defaults: &Defaults,
         read: impl Fn(&Row, &Defaults) -> framecast::Result<(Query, T)>,
     ) -> Result<Vec<(Row, Query, T)>> {
-        let rows = self.read_rows(path, defaults, false, read)?.into_iter();
-        rows.map(|(row, read)| Ok(read.map(|(query, rest)| (row, query, rest))?)).collect()
-    }
-
-    /// The same, but with `keep_going` a bad row stays in its place, with its error.
-    pub fn read_rows<T>(
-        &self,
-        path: &Path,
-        defaults: &Defaults,
-        keep_going: bool,
-        read: impl Fn(&Row, &Defaults) -> Asked<T>,
-    ) -> Result<Vec<(Row, Asked<T>)>> {
-        if self.nodes.is_some() && defaults.nodes.is_none() {
-            return Err(
-                Usage("with a table, --nodes fills absent cells, so it takes one count").into()
-            );
-        }
-        let table = Table::open(path)?;
-        let (mut seen, mut counts_of_flag) = (HashSet::new(), HashSet::new());
-        let failed = |row, error| if keep_going { Ok((row, Err(error))) } else { Err(error) };
-        let each = |row: Row| {
-            for column in row.columns.iter() {
-                if !seen.contains(&column.key)
-                    && seen.insert(column.key.clone())
-                    && let Some(meant) =
-                        resembled_column(&column.key).filter(|meant| row.text(meant).is_none())
-                {
-                    let (file, name) = (table.name(), &column.name);
-                    note(format_args!(
-                        "warning: {file}: column {name:?} is not used; did you mean {meant:?}?"
-                    ));
-                }
-            }
-            let (query, rest) = match read(&row, defaults) {
-                Ok(asked) => asked,
-                Err(error) => {
-                    let error = table.place(row.line, error);
-                    return failed(row, error);
-                }
-            };
-            if self.render_ms.is_some() && row.load()?.is_none() {
-                counts_of_flag.insert(query.nodes());
-            }
-            Ok((row, Ok((query, rest))))
-        };
-        let rows = table.read_past(each, |error| failed(Row::default(), error))?;
-        if counts_of_flag.len() > 1 {
-            return Err(ONE_LOAD_ONE_COUNT.into());
-        }
-        Ok(rows)
+        self.check_for_table()?;
+        let (table, mut watch) = (Table::open(path)?, Watch::default());
+        let rows = table.read(|row| {
+            let read = read(&row, defaults);
+            watch.see(&row, read.as_ref().ok().map(|(query, _)| query), defaults);
+            read.map(|(query, rest)| (row, query, rest))
+        });
+        Watch::default().report(watch, table.name())?;
+        Ok(rows?)
     }
 }

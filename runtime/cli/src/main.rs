@@ -4,6 +4,7 @@ mod answer;
 mod assumptions;
 mod calibrate;
 mod candidates;
+mod cells;
 mod check;
 mod completions;
 mod flags;
@@ -15,6 +16,7 @@ mod plan;
 mod plot;
 mod predict;
 mod report;
+mod watch;
 
 use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;

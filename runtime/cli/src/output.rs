@@ -62,7 +62,7 @@ pub fn note(text: impl std::fmt::Display) {
 /// `text` with an apostrophe before whatever a spreadsheet would run as a formula.
 ///
 /// A spreadsheet that expects semicolons or tabs starts a new cell at each, even inside quotes.
-fn inert(text: &str) -> Cow<'_, str> {
+pub fn inert(text: &str) -> Cow<'_, str> {
     const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let runs =
         |cell: &str| cell.starts_with(SIGNS) && !cell.trim().parse().is_ok_and(f64::is_finite);
@@ -91,7 +91,7 @@ pub fn write_json(out: &mut impl Write, records: impl Iterator<Item = Record>) -
     Ok(())
 }
 
-/// Rows from JSON Lines may differ in their keys, so `records` is gone through twice.
+/// Records may differ in their keys, so `records` is gone through twice.
 pub fn write_csv(
     out: &mut impl Write,
     records: impl Iterator<Item = Record> + Clone,

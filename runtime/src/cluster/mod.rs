@@ -11,6 +11,18 @@ use span::Span;
 ///
 /// `framecast calibrate` writes it, and [`Predictor::with_cluster`](crate::Predictor::with_cluster)
 /// predicts with it.
+///
+/// ```
+/// # #[cfg(feature = "onnx")] {
+/// # std::env::set_current_dir("../examples").unwrap();
+/// use framecast::{Basis, Cluster, Image, Predictor, Query, Volume};
+///
+/// let predictor = Predictor::embedded()?.with_cluster(Cluster::open("cluster.json")?);
+/// let query = Query::for_volume(Image::new(1920, 1080)?, 8, Volume::new(512, 512, 512)?)?;
+/// assert_eq!(predictor.predict(&query)?.basis(), Basis::Calibrated);
+/// # }
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cluster {
     /// Its name, without its version.

@@ -39,7 +39,7 @@ pub(crate) struct Span {
 }
 
 fn is_contended(case: &Case) -> bool {
-    let stages = Schedule { scheme: case.scheme, ranks: case.ranks, root: 0 }.stages();
+    let stages = Schedule { scheme: case.scheme, ranks: case.ranks, root: 0 }.pattern();
     stages.iter().filter(|stage| stage.senders > 1).map(|stage| stage.received).sum::<f64>() > 0.3
 }
 

@@ -1,8 +1,10 @@
 //! Reading files within a limit, and writing them whole or not at all.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+#[cfg(feature = "files")]
+use super::encoding::decode;
 use crate::{Error, Result};
 
 fn too_large(path: &Path, limit_mib: u64) -> Error {
@@ -29,48 +31,8 @@ pub fn read(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     read_all(file, path, limit_mib)
 }
 
-/// Text in which some bytes are not UTF-8, as Excel saves "CSV" in the West.
-#[cfg(feature = "files")]
-fn from_code_page(bytes: &[u8]) -> Option<String> {
-    Some(encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
-}
-
-#[cfg(not(feature = "files"))]
-fn from_code_page(_: &[u8]) -> Option<String> {
-    None
-}
-
-/// `bytes` as text: UTF-8, UTF-16 or Windows-1252.
-pub fn decode(bytes: Vec<u8>, path: &Path) -> Result<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
-    };
-    let text = match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] | rest @ [1..128, 0, 1..128, 0, ..] => {
-            utf16(rest, u16::from_le_bytes)
-        }
-        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..128, 0, 1..128, ..] => {
-            utf16(rest, u16::from_be_bytes)
-        }
-        [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8(rest.to_vec()).ok(),
-        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-            let cause = "it is a workbook or an archive; save the sheet as CSV".to_owned();
-            return Err(Error::File { path: path.to_owned(), cause });
-        }
-        _ => String::from_utf8(bytes).map_or_else(|error| from_code_page(error.as_bytes()), Some),
-    };
-    let mut text = text.filter(|text| !text.contains('\0')).ok_or_else(|| Error::File {
-        path: path.to_owned(),
-        cause: "it is not text; save it as UTF-8".to_owned(),
-    })?;
-    // DOS ends a file with Ctrl-Z, and Excel for the Mac long ended a line with CR alone.
-    text.truncate(text.trim_end_matches('\x1A').len());
-    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
-}
-
 /// What messages call a file, or standard input for `-`, and its text.
+#[cfg(feature = "files")]
 pub fn read_input(path: &Path, limit_mib: u64) -> Result<(String, String)> {
     if path != Path::new("-") {
         return Ok((path.display().to_string(), read_text(path, limit_mib)?));
@@ -80,8 +42,25 @@ pub fn read_input(path: &Path, limit_mib: u64) -> Result<(String, String)> {
 }
 
 /// The file's text, unless that is more than `limit_mib`.
+#[cfg(feature = "files")]
 pub fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
     decode(read(path, limit_mib)?, path)
+}
+
+/// A file alone, or a folder's files with this `extension`, in the order of their names.
+pub fn files_in(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let listed = path.read_dir().and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
+    let mut files: Vec<PathBuf> = listed.map_err(|cause| Error::io(path, cause))?;
+    files.retain(|file| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)));
+    if files.is_empty() {
+        let cause = format!("this folder has no .{extension} file; name a file, or another folder");
+        return Err(Error::File { path: path.to_owned(), cause });
+    }
+    files.sort();
+    Ok(files)
 }
 
 /// A new, empty file beside `path`, which can take its place.

@@ -1,9 +1,9 @@
-//! What the `thesis` network is given. The trainer and the predictor both call this.
+//! What the models of one cluster are given. The trainer and the predictor both call this.
 
 use super::histogram::BINS;
-use crate::{Load, Query};
+use crate::{Load, Query, Volume};
 
-/// The number of inputs.
+/// The number of a `thesis` model's inputs.
 pub const INPUTS: usize = 6 + BINS;
 
 /// The inputs' names, which are also their columns in a table.
@@ -29,11 +29,30 @@ pub const NAMES: [&str; INPUTS] = [
 /// The names of the histogram's bins.
 pub const BIN_NAMES: &[&str] = NAMES.split_at(INPUTS - BINS).1;
 
+/// The number of inputs of a model that knows sizes alone.
+pub const SIZES: usize = 6;
+
+/// Their names.
+pub const SIZE_NAMES: [&str; SIZES] =
+    ["width", "height", "nodes", "volume_x", "volume_y", "volume_z"];
+
+/// Their values for `query` of `volume`.
+pub fn sizes(query: &Query, volume: Volume) -> [f64; SIZES] {
+    let [x, y, z] = volume.size();
+    [query.image.width(), query.image.height(), query.nodes, x, y, z].map(f64::from)
+}
+
+/// The sides of a square and a cube that have as many pixels and voxels as these [`sizes`].
+pub fn sides([width, height, _, x, y, z]: [f64; SIZES]) -> [f64; 2] {
+    [(width * height).sqrt(), (x * y * z).cbrt()]
+}
+
 /// The unit of the input with this name.
 pub fn unit(name: &str) -> &'static str {
     match name {
         "width" | "height" => "pixels",
         "nodes" => "nodes",
+        _ if name.starts_with("volume") => "voxels",
         _ if name.ends_with("_ms") => "ms",
         _ => "share",
     }

@@ -23,10 +23,19 @@ fn mean_index(weights: &[f64; BINS]) -> f64 {
     moment / weights.iter().sum::<f64>()
 }
 
-/// A Gaussian at the bins' middles. Its centre is in bins, and its σ is a fifth of the range.
+/// A bell's σ, in bins: a fifth of the range.
+const SIGMA: f64 = BINS as f64 / 5.0;
+
+/// A Gaussian at the bins' middles, whose centre is in bins. Its height is arbitrary.
 pub fn bell_weights(centre: f64) -> [f64; BINS] {
-    let sigma = BINS as f64 / 5.0;
-    std::array::from_fn(|bin| (-0.5 * ((bin as f64 + 0.5 - centre) / sigma).powi(2)).exp())
+    // From one bin to the next, the ratio of two neighbours shrinks by a constant factor.
+    let shrink = (-1.0 / SIGMA.powi(2)).exp();
+    let (mut weight, mut ratio) = (1.0, ((centre - 1.0) / SIGMA.powi(2)).exp());
+    std::array::from_fn(|_| {
+        let next = weight * ratio;
+        ratio *= shrink;
+        std::mem::replace(&mut weight, next)
+    })
 }
 
 fn check_times(min: f64, mean: f64, max: f64) -> Result<()> {
@@ -96,18 +105,21 @@ impl Histogram {
     pub fn bell(min_ms: f64, mean_ms: f64, max_ms: f64) -> Result<Self> {
         check_times(min_ms, mean_ms, max_ms)?;
         let place = if max_ms > min_ms { (mean_ms - min_ms) / (max_ms - min_ms) } else { 0.5 };
-        // The cut pulls the mean inwards, so the centre is searched for. At the ends of this
-        // bracket all but a thousandth of the weight is in the outermost bin.
-        let (mut low, mut high) = (-30.0, 40.0);
+        // The cut pulls the mean inwards, so the centre is found by Newton's method: the mean moves
+        // by its variance over σ². At the limits, all but a thousandth is in the outermost bin.
+        let (wanted, mut centre) = (place * BINS as f64 - 0.5, place * BINS as f64);
+        let mut weights = bell_weights(centre);
         for _ in 0..40 {
-            let centre = f64::midpoint(low, high);
-            if mean_index(&bell_weights(centre)) + 0.5 < place * BINS as f64 {
-                low = centre;
-            } else {
-                high = centre;
+            let mean = mean_index(&weights);
+            let squares = weights.iter().zip(0..).map(|(w, i)| w * (f64::from(i) - mean).powi(2));
+            let slope = squares.sum::<f64>() / weights.iter().sum::<f64>() / SIGMA.powi(2);
+            let next = (centre + (wanted - mean) / slope).clamp(-30.0, 40.0);
+            if (next - std::mem::replace(&mut centre, next)).abs() < 1e-9 {
+                break;
             }
+            weights = bell_weights(centre);
         }
-        Self::new(min_ms, mean_ms, max_ms, bell_weights(low))
+        Self::new(min_ms, mean_ms, max_ms, weights)
     }
 
     /// The histogram of measured times.
@@ -195,10 +207,12 @@ impl Histogram {
     ///
     /// This is ∫ t dF(t)^n, by parts on each piece, where F is linear.
     pub fn expected_max_ms(&self, ranks: u32) -> f64 {
-        let n = f64::from(ranks.max(1));
+        let (n, mut reached) = (f64::from(ranks.max(1)), 0.0);
         let parts = self.pieces().map(|[below, share, start, length]| {
             let above = (below + share).min(1.0);
-            let (first, last) = (below.powf(n), above.powf(n));
+            let last =
+                i32::try_from(ranks.max(1)).map_or_else(|_| above.powf(n), |n| above.powi(n));
+            let first = std::mem::replace(&mut reached, last);
             // The clamp holds the quotient in its bounds when a tiny share cancels its digits.
             let mean_power =
                 ((above * last - below * first) / ((n + 1.0) * share)).max(first).min(last);

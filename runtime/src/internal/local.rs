@@ -130,6 +130,12 @@ fn timed(view: &View, count: u32, ns: &[f64; 3]) -> Result<Bricks> {
 }
 
 impl Counter {
+    /// Runs `work` with a counter that outlasts it, so that a stream of queries counts once.
+    pub fn of_this_thread<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static COUNTER: std::cell::RefCell<Counter> = Default::default());
+        COUNTER.with_borrow_mut(work)
+    }
+
     fn counted(&mut self, view: &View, count: u32, ns: &[f64; 3]) -> Result<&Bricks> {
         const MOST_KEPT: usize = 4096;
         if self.known.len() > MOST_KEPT {

@@ -6,6 +6,8 @@ pub mod calibration;
 pub mod card;
 pub mod cost;
 pub mod disk;
+#[cfg(feature = "files")]
+pub mod encoding;
 pub mod features;
 pub mod frames;
 pub mod histogram;
@@ -17,6 +19,7 @@ pub mod measured;
 pub mod nnls;
 pub mod orbit;
 pub mod partition;
+pub mod pool;
 #[cfg(feature = "files")]
 pub mod profile_file;
 pub mod ratios;
@@ -32,5 +35,5 @@ pub mod time;
 pub mod versioned;
 
 #[cfg(feature = "onnx")]
-pub use crate::engine::Engine;
+pub use crate::{engine::Engine, predictor::predict_each};
 pub use setup::Setup;

@@ -6,6 +6,18 @@ use crate::query::Times;
 use crate::{Error, Image, Query, Result, Volume};
 
 /// What is to be rendered, on a number of nodes that is still open.
+///
+/// ```
+/// # std::env::set_current_dir("../fixtures").unwrap();
+/// use framecast::{Job, Network, Predictor, Profile};
+/// use std::time::Duration;
+///
+/// let query = Profile::open("profile-v1.json")?.query(1)?.with_network(Network::GBE_10);
+/// let job = Job::like(query).with_render_speedup(2.0)?;
+/// let plan = Predictor::embedded()?.plan(&job, Duration::from_secs(1), 1..=8)?;
+/// assert_eq!(plan.fewest().map(|choice| choice.nodes()), Some(1));
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     /// Its node count means nothing.

@@ -91,8 +91,8 @@ impl Predictor {
     /// Unless the job names a scheme, it tries all that the model knows, or that a calibrated
     /// cluster has run. A target that cannot be met is no error.
     ///
-    /// ```no_run
-    /// # #[cfg(feature = "files")] {
+    /// ```
+    /// # std::env::set_current_dir("../examples").unwrap();
     /// use framecast::{Cluster, Image, Job, Predictor, Volume};
     /// use std::time::Duration;
     ///
@@ -103,7 +103,6 @@ impl Predictor {
     ///     Some(safe) => println!("{} nodes, {:?}", safe.nodes(), safe.prediction().warnings()),
     ///     None => println!("not safely: {:?}", plan.remedies()),
     /// }
-    /// # }
     /// # Ok::<(), framecast::Error>(())
     /// ```
     pub fn plan(

@@ -8,7 +8,7 @@ use crate::internal::local::Counter;
 use crate::internal::ratios::{INPUTS, NAMES};
 use crate::internal::settled::Settled;
 use crate::prediction::Estimate;
-use crate::{Basis, Bottleneck, Prediction, Predictor, Query, Result, Warning};
+use crate::{Basis, Prediction, Predictor, Query, Result, Warning};
 
 /// A ratio that passes its trained range by less than this is as good as inside.
 const RATIO_SLACK: f64 = 0.1;
@@ -36,14 +36,14 @@ pub(super) fn predict(
     predictor: &Predictor,
     card: &General,
     queries: &[Query],
+    counter: &mut Counter,
 ) -> Result<Vec<Prediction>> {
     let fit = predictor.cluster().and_then(|cluster| cluster.fit.as_ref());
     let constants = fit.map_or(&Constants::NOMINAL, |fit| &fit.constants);
-    let mut counter = Counter::default();
     let (mut cases, mut rows) =
         (Vec::with_capacity(queries.len()), Vec::with_capacity(queries.len()));
     for query in queries {
-        let settled = Settled::new(query, Case::of(predictor, query)?, constants, &mut counter)?;
+        let settled = Settled::new(query, Case::of(predictor, query)?, constants, counter)?;
         let is_known = match fit {
             Some(fit) => fit.corrected,
             None => query.renderer().is_none_or(|name| name == predictor.model.card.renderer),
@@ -58,7 +58,7 @@ pub(super) fn predict(
         let mut estimate = Estimate {
             composite_ms: priced.cost.total_ms(if is_corrected { correction } else { 1.0 }),
             margins_ms: [0.0; 2],
-            cause: priced.cause(),
+            cause: priced.cost.cause(),
             basis: if predictor.is_nominal { Basis::Nominal } else { Basis::Trained },
             warnings: load_warnings(priced.query, &priced.settled),
         };
@@ -86,19 +86,6 @@ fn ratio_warnings(card: &General, ratios: &[f64; INPUTS]) -> impl Iterator<Item 
 }
 
 impl Priced<'_> {
-    /// What takes most of the compositing.
-    fn cause(&self) -> Bottleneck {
-        let parts = self.cost.exchange.plus(1.0, self.cost.gather);
-        let cpu = parts.cpu + self.cost.own_ms;
-        if parts.latency > parts.link.max(cpu) {
-            Bottleneck::Latency
-        } else if parts.link >= cpu {
-            Bottleneck::Link
-        } else {
-            Bottleneck::Blend
-        }
-    }
-
     /// The interval of the model's held-out runs, wider past the ranks that were measured.
     fn uncalibrated(&self, card: &General, estimate: &mut Estimate) {
         let (ranks, composite_ms) = (self.settled.case.ranks, estimate.composite_ms);

@@ -1,24 +1,42 @@
+mod batch;
 mod general;
+mod grid;
 mod thesis;
 
+pub use batch::predict_each;
+
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::engine::Engine;
+use crate::engine::{self, Engine};
 use crate::internal::cost::Case;
+use crate::internal::local::Counter;
 use crate::internal::settled::Settled;
 use crate::internal::{Setup, card::Kind};
 use crate::{Cluster, Error, Prediction, Query, Result, Warning};
 
-const MODEL_LIMIT_MIB: u64 = 64;
-
-/// A model, loaded once to answer any number of queries. Clones share it.
+/// A model, loaded once to answer any number of queries.
+///
+/// It is `Send` and `Sync`, and clones share the model, so each thread can have one.
+///
+/// ```
+/// use framecast::{Image, Predictor, Query};
+///
+/// let predictor = Predictor::embedded()?;
+/// let query = Query::new(Image::new(1920, 1080)?, 8, "4:6:9".parse()?)?;
+/// let here = predictor.predict(&query)?;
+/// let there = std::thread::spawn(move || predictor.predict(&query)).join().unwrap()?;
+/// assert_eq!(here, there);
+/// # Ok::<(), framecast::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Predictor {
     pub(crate) model: Arc<Engine>,
     pub(crate) cluster: Option<Arc<Cluster>>,
     /// Whether it is the shipped `general` model, which no site's own runs have trained.
     is_nominal: bool,
+    threads: Option<NonZeroUsize>,
 }
 
 impl Predictor {
@@ -34,17 +52,30 @@ impl Predictor {
         Self::from_bytes("thesis", framecast_models::THESIS)
     }
 
-    /// A model of up to 64 MiB that `framecast-train fit` wrote.
+    /// A model of up to 1 MiB that `framecast-train fit` wrote.
+    ///
+    /// The file need not be trusted: a bad one gives [`Error::Model`] or [`Error::NewerFormat`],
+    /// and no other file is ever read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = crate::internal::disk::read(path, MODEL_LIMIT_MIB)?;
-        Self::from_bytes(&path.display().to_string(), &bytes)
+        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        match crate::internal::disk::read(path, engine::LIMIT_MIB) {
+            Err(Error::File { .. }) => Err(Engine::too_large(&name)),
+            read => Self::from_bytes(&name, &read?),
+        }
     }
 
     /// The same from memory. Errors call the model `name`.
+    ///
+    /// ```
+    /// use framecast::{Error, ModelFault, Predictor};
+    ///
+    /// let refusal = Predictor::from_bytes("site", b"<html>");
+    /// assert!(matches!(refusal, Err(Error::Model { fault: ModelFault::Damaged, .. })));
+    /// ```
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let model = Arc::new(Engine::load(name, bytes)?);
-        Ok(Self { model, cluster: None, is_nominal: bytes == framecast_models::GENERAL })
+        let is_nominal = bytes == framecast_models::GENERAL;
+        Ok(Self { model, cluster: None, is_nominal, threads: None })
     }
 
     /// The same model for this cluster. Only a `general` model can then predict.
@@ -60,16 +91,16 @@ impl Predictor {
 
     /// Predicts one frame time.
     pub fn predict(&self, query: &Query) -> Result<Prediction> {
-        let mut answers = self.predict_batch(std::slice::from_ref(query))?;
+        let mut answers = self.answer(std::slice::from_ref(query))?;
         Ok(answers.remove(0))
     }
 
-    /// Predicts many, in their order, and faster than one by one. One failure fails all.
-    pub fn predict_batch(&self, queries: &[Query]) -> Result<Vec<Prediction>> {
-        match &self.model.card.kind {
-            Kind::General(card) => general::predict(self, card, queries),
-            Kind::Thesis(card) => thesis::predict(self, card, queries),
-        }
+    fn answer(&self, queries: &[Query]) -> Result<Vec<Prediction>> {
+        Counter::of_this_thread(|counter| match &self.model.card.kind {
+            Kind::General(card) => general::predict(self, card, queries, counter),
+            Kind::Thesis(card) => thesis::predict(self, card, queries, counter),
+            Kind::Grid(card) => grid::predict(self, card, queries),
+        })
     }
 }
 
@@ -79,6 +110,7 @@ impl Setup {
         let own = match &predictor.model.card.kind {
             Kind::General(card) => card.site,
             Kind::Thesis(card) => card.cluster.setup(),
+            Kind::Grid(card) => card.cluster.setup(),
         };
         stated.or(predictor.cluster().map(|cluster| cluster.setup).unwrap_or_default()).or(own)
     }
@@ -94,13 +126,19 @@ impl Case {
                 let has_local = cluster.is_some_and(Cluster::predicts_volumes);
                 Settled::case(query, &setup, &card.site, has_local)
             }
-            Kind::Thesis(_) if cluster.is_some() => Err(Error::invalid(
+            _ if cluster.is_some() => Err(Error::invalid(
                 "cluster",
                 "this model is of one cluster, and takes no cluster file; use the general model",
             )),
             Kind::Thesis(card) => {
                 card.cluster.admit_query(query)?;
                 Settled::case(query, &card.cluster.setup(), &Default::default(), false)
+            }
+            Kind::Grid(card) => {
+                card.cluster.admit_query(query)?;
+                grid::volume(query)?;
+                let setup = query.setup.or(card.cluster.setup());
+                query.check_ranks(&setup).map(|()| Self::new(query, &setup))
             }
         }
     }

@@ -16,12 +16,14 @@ pub(super) fn predict(
     predictor: &Predictor,
     card: &Thesis,
     queries: &[Query],
+    counter: &mut Counter,
 ) -> Result<Vec<Prediction>> {
-    let ([fewest, most], mut counter) = (card.ranges[NODES], Counter::default());
-    let (mut cases, mut rows) = (Vec::new(), Vec::new());
+    let [fewest, most] = card.ranges[NODES];
+    let (mut cases, mut rows) =
+        (Vec::with_capacity(queries.len()), Vec::with_capacity(queries.len()));
     for query in queries {
         let case = Case::of(predictor, query)?;
-        let settled = Settled::new(query, case, &Constants::NOMINAL, &mut counter)?;
+        let settled = Settled::new(query, case, &Constants::NOMINAL, counter)?;
         let mut inputs = features::inputs(query, &settled.load);
         // Past the trained counts the compositing time is held, and only the render time moves.
         inputs[NODES] = inputs[NODES].clamp(fewest, most);

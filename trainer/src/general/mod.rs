@@ -5,7 +5,7 @@ mod pairs;
 
 pub use model::{Model, WIDTHS};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use framecast::internal::card::{General, Kind};
 use framecast::internal::cost::{Case, Constants};
 use framecast::internal::frames::percentile;
@@ -13,14 +13,14 @@ use framecast::internal::ratios::INPUTS;
 use framecast::internal::{Setup, score::Score, settled::Settled, table::Run, time::rounded};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
-use crate::data::{self, Data};
-use crate::descent::Settings;
+use crate::backend::Backend;
+use crate::data::{self, Data, FOLDS};
+use crate::descent::{DIVERGED, Settings};
 use crate::fit::{self, Fit};
 
-/// The defaults of `--steps` and `--l2`.
-pub const SETTINGS: Settings = Settings { steps: 3000, l2: 1e-3 };
-/// Each run is held out of one of this many trial networks.
-const FOLDS: u32 = 5;
+/// The defaults.
+pub const SETTINGS: Settings =
+    Settings { steps: 3000, l2: 1e-3, rate: 1e-3, backend: Backend::Flex };
 const PAIRS: usize = 120_000;
 
 /// A query as the network sees it.
@@ -78,6 +78,7 @@ fn site(cases: &[Case]) -> Setup {
 
 /// Trains on all runs. The figures come from trial networks, each of which lacks a fifth of them.
 pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
+    data.check_loads()?;
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     // One node has nothing to correct.
     let mut runs = Vec::new();
@@ -87,7 +88,7 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
         );
     }
     let cases = Vec::from_iter(runs.iter().map(|(_, example)| example.case));
-    let folds = data::folds(&cases, FOLDS, &mut random)?;
+    let folds = data::folds(&cases, &mut random)?;
     let (pairs, bar) = (pairs::draw(PAIRS, &mut random)?, settings.progress(FOLDS + 1)?);
     let mut train = |without: Option<u32>| {
         let kept = runs.iter().zip(&folds).filter(|(_, fold)| Some(**fold) != without);
@@ -147,9 +148,9 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
     let scores = Vec::from_iter(
         names.into_iter().zip(predicted.map(|frames| Score::new(&frames, &measured))),
     );
-    let Settings { steps, l2 } = settings;
-    let training =
-        format!("RMSProp, {steps} steps, L2 {l2:e}, {FOLDS}-fold cross-validation, seed {seed}");
+    // It starts as the bare cost, so a sound training cannot end far worse.
+    ensure!(scores[0].1.mape_percent <= 2.0 * scores[1].1.mape_percent + 5.0, DIVERGED);
+    let training = format!("{settings}, {FOLDS}-fold cross-validation, seed {seed}");
     let card = fit::card(
         Kind::General(general),
         data,

@@ -8,9 +8,9 @@ use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
 
 use super::Example;
-use crate::descent::Settings;
+use crate::descent::{DIVERGED, Settings};
 use crate::graph::{Graph, INPUT};
-use crate::network::{Activation, Layer, Network, matrix, random_layers, table};
+use crate::network::{Activation, Layer, Network, matrix, random_layers, run_layers};
 use crate::standard::Standard;
 
 /// The width of the input and of each layer.
@@ -41,19 +41,14 @@ struct Columns(Vec<[f32; INPUTS + 2]>);
 
 impl Columns {
     /// `terms` gives each example's fixed time and unit.
-    fn new<'e>(
-        standard: &Standard,
-        terms: impl Iterator<Item = (&'e Example, f64, f64)>,
-    ) -> Result<Self> {
-        let (device, terms) = (Device::flex(), Vec::from_iter(terms));
-        let ratios = Vec::from_iter(terms.iter().map(|(example, ..)| example.ratios));
-        let times =
-            terms.iter().map(|(example, fixed, unit)| [fixed / unit, example.shared_ms / unit]);
-        let parts = vec![
-            standard.apply(table(&ratios, &device), &device),
-            table(&Vec::from_iter(times), &device),
-        ];
-        Ok(Self(Tensor::cat(parts, 1).try_into_vec_as()?.as_chunks().0.to_vec()))
+    fn new<'e>(standard: &Standard, terms: impl Iterator<Item = (&'e Example, f64, f64)>) -> Self {
+        let row = |(example, fixed, unit): (&Example, f64, f64)| {
+            let mut row = [0.0; INPUTS + 2];
+            row[..INPUTS].copy_from_slice(&standard.scale(&[example.ratios]));
+            row[INPUTS..].copy_from_slice(&[fixed, example.shared_ms].map(|ms| (ms / unit) as f32));
+            row
+        };
+        Self(terms.map(row).collect())
     }
 
     fn frames(&self, network: &Network, rows: &[usize], device: &Device) -> Tensor<2> {
@@ -87,16 +82,16 @@ impl Model {
                     General::error_scale_ms(run.slowest_ms, composite_ms),
                 )
             }),
-        )?;
+        );
         let side = |side: usize| {
             let terms = pairs
                 .iter()
                 .map(|pair| (&pair[side], pair[side].frame_ms(0.0), pair[0].frame_ms(1.0)));
             Columns::new(&standard, terms)
         };
-        let (faster, slower) = (side(0)?, side(1)?);
+        let (faster, slower) = (side(0), side(1));
 
-        let (device, mut layers) = (Device::flex().autodiff(), random_layers(&WIDTHS, random));
+        let (device, mut layers) = (settings.backend.device(), random_layers(&WIDTHS, random));
         // It starts as the bare cost.
         if let Some(last) = layers.last_mut() {
             last.weights.fill(0.0);
@@ -127,21 +122,14 @@ impl Model {
         });
         let layers = network.layers()?;
         let numbers = layers.iter().flat_map(|layer| layer.weights.iter().chain(&layer.biases));
-        ensure!(
-            numbers.into_iter().all(|number| number.is_finite()),
-            "the training diverged; look for runs with absurd times, or lower --l2"
-        );
+        ensure!(numbers.into_iter().all(|number| number.is_finite()), DIVERGED);
         Ok(Self { standard, layers })
     }
 
     /// Burn's correction for each row of ratios.
     pub fn run(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
-        let device = Device::flex();
-        let scaled = self.standard.apply(table(rows, &device), &device);
-        Ok(Network::new(&self.layers, &device)
-            .forward(scaled, Activation::Tanh)
-            .exp()
-            .try_into_vec_as()?)
+        let outputs = run_layers(&self.layers, Activation::Tanh, &self.standard.scale(rows))?;
+        Ok(outputs.into_iter().map(f64::exp).collect())
     }
 
     /// The bytes of its ONNX file.

@@ -1,39 +1,53 @@
 //! The thesis's final model: 16 inputs, 16 and 8 ReLU neurons, for one cluster.
 
 pub mod bounds;
-mod cluster;
+mod form;
 mod onnx;
-pub mod scaling;
 mod train;
 
-pub use train::Model;
+pub use form::Form;
+pub use train::{Model, PENALTIES, Recipe, STARTS};
 
 use std::time::Duration;
 
-use anyhow::Result;
-use framecast::internal::card::{Kind, OneCluster, Thesis};
+use anyhow::{Result, ensure};
+use framecast::internal::card::{Kind, Thesis};
 use framecast::internal::features::{self, INPUTS};
 use framecast::internal::time::{millis, rounded};
-use framecast::internal::{score::Score, settled::Settled, table::Run};
+use framecast::internal::{Setup, score::Score, settled::Settled};
 use framecast::{Prediction, Predictor, Query};
-use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
+use rand::{SeedableRng, rngs::ChaCha8Rng};
 
+use crate::backend::Backend;
+use crate::cluster;
 use crate::data::{self, Data};
 use crate::descent::Settings;
 use crate::fit::{self, Fit};
-use scaling::Scaling;
-use train::{STARTS, train};
 
-/// The defaults of `--steps` and `--l2`.
-pub const SETTINGS: Settings = Settings { steps: 40_000, l2: 1e-5 };
+/// The defaults.
+pub const SETTINGS: Settings =
+    Settings { steps: 4000, l2: 1e-5, rate: 1e-3, backend: Backend::Flex };
 
-/// The raw inputs of each run.
-pub fn inputs(runs: &[Run]) -> Vec<[f64; INPUTS]> {
-    runs.iter().filter_map(|run| Some(features::inputs(&run.query, run.query.load()?))).collect()
+/// Runs as the network takes them.
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    /// The raw inputs of each.
+    pub rows: Vec<[f64; INPUTS]>,
+    /// Its measured frame.
+    pub frames_ms: Vec<f64>,
 }
 
-fn frames_ms(runs: &[Run]) -> Vec<f64> {
-    runs.iter().map(|run| run.frame_ms).collect()
+impl Set {
+    /// All runs of `data`, which must have their render times.
+    pub fn of(data: &Data) -> Result<Self> {
+        data.check_loads()?;
+        let runs = data.runs.iter();
+        let pairs = runs.filter_map(|run| {
+            Some((features::inputs(&run.query, run.query.load()?), run.frame_ms))
+        });
+        let (rows, frames_ms) = pairs.unzip();
+        Ok(Self { rows, frames_ms })
+    }
 }
 
 /// The percentage of `part` that a new run's error stays within nine times in ten.
@@ -48,64 +62,101 @@ fn interval_percent(
     fit::ninety_percent(errors.collect())
 }
 
-fn composite_range(data: &Data, cluster: &OneCluster) -> Result<[f64; 2]> {
+/// The card of a model of these runs, still without its interval. It fails if they cannot have one.
+pub fn describe(data: &Data) -> Result<Thesis> {
+    let rows = Set::of(data)?.rows;
+    data::check_varied(["render_mean_ms"], &Vec::from_iter(rows.iter().map(|row| [row[4]])))?;
+    for (run, place) in data.runs.iter().zip(&data.places) {
+        let Setup { link_gbps, latency_us, blend_ns, .. } = Setup::of(&run.query);
+        for (name, cell) in
+            [("link_gbps", link_gbps), ("latency_us", latency_us), ("blend_ns", blend_ns)]
+        {
+            ensure!(
+                cell.is_some(),
+                "{place}: it has no {name}, and a model must state it; `framecast-render doctor` measures it"
+            );
+        }
+    }
+    let cluster = cluster::common(data)?;
+    ensure!(
+        !cluster.sparse,
+        "these runs are sparse, so their times depend on how much of the image is filled, \
+         which this kind of model is not told; sweep with dense images, or use --kind general"
+    );
+    ensure!(
+        cluster.ranks_per_node == 1,
+        "these runs have several ranks a node, and this kind of model has one; use --kind general"
+    );
     let ratios = data.runs.iter().filter(|run| run.query.nodes() > 1).map(|run| {
         let composite_ms = run.frame_ms - Settled::stated(&run.query)?.slowest_ms;
         Ok([rounded(composite_ms.max(0.0) / cluster.exchange_ms(&run.query))])
     });
-    Ok(data::ranges(&ratios.collect::<Result<Vec<_>>>()?)[0])
-}
-
-/// Trains on four fifths of the runs, and scores the exported file on the rest.
-pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
-    let cluster = cluster::common(data)?;
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut runs = data.runs.clone();
-    runs.shuffle(&mut random);
-    let (held_out, fitted) = runs.split_at(runs.len() / 5);
-    let rows = inputs(fitted);
-    let scaling = Scaling::fit(&rows, (cluster.wire_ns() / 1e6) as f32)?;
-    let model = train(&rows, &frames_ms(fitted), scaling, settings, &mut random)?;
-
-    let Settings { steps, l2 } = settings;
-    let mut thesis = Thesis {
+    Ok(Thesis {
         cluster,
-        ranges: data::ranges(&inputs(&runs)),
-        composite_range: composite_range(data, &cluster)?,
+        ranges: data::ranges(&rows),
+        composite_range: data::ranges(&ratios.collect::<Result<Vec<_>>>()?)[0],
         interval_percent: 0.0,
         composite_interval_percent: 0.0,
-    };
+    })
+}
+
+/// Trains on four fifths of the configurations, and scores the exported file on the rest.
+///
+/// If there are `choosing` runs, they choose the weight of the L2 penalty.
+pub fn fit(
+    data: &Data,
+    form: Form,
+    choosing: Option<&Data>,
+    settings: Settings,
+    seed: u64,
+) -> Result<Fit> {
+    let mut thesis = describe(data)?;
+    let folds = data::folds(&data.cases(), &mut ChaCha8Rng::seed_from_u64(seed))?;
+    let (held_out, fitted) = (data.part(|at| folds[at] == 0), data.part(|at| folds[at] != 0));
+    // The bounds too must not have seen the runs that give the interval.
+    let seen = Thesis { composite_range: describe(&fitted)?.composite_range, ..thesis.clone() };
+    let (set, unseen) = (Set::of(&fitted)?, Set::of(&held_out)?);
+    let bar = settings.progress(STARTS + choosing.map_or(0, |_| PENALTIES.len() as u32))?;
+    let mut recipe = Recipe { form, wire_ms: thesis.cluster.wire_ns() / 1e6, settings, seed };
+    if let Some(choosing) = choosing {
+        cluster::admit(&thesis.cluster, choosing)?;
+        recipe = recipe.with_best_penalty(&set, &Set::of(choosing)?, &bar)?;
+    }
+    let model = recipe.train(&set, &bar)?;
+    bar.finish_and_clear();
+
+    let chosen =
+        choosing.map_or(String::new(), |own| format!(" (chosen on {} other runs)", own.runs.len()));
+    let training =
+        format!("{form} form, {}{chosen}, best of {STARTS} starts, seed {seed}", recipe.settings);
     let card = |thesis: &Thesis, score| {
-        let training =
-            format!("RMSProp, best of {STARTS} starts of {steps} steps, L2 {l2:e}, seed {seed}");
-        fit::card(
-            Kind::Thesis(thesis.clone()),
-            data,
-            training,
-            [fitted.len(), held_out.len()],
-            score,
-        )
+        let counts = [fitted.runs.len(), held_out.runs.len()];
+        fit::card(Kind::Thesis(thesis.clone()), data, training.clone(), counts, score)
     };
     // The figures are those of the file as users will run it.
-    let draft = onnx::export(&model, &thesis, &card(&thesis, None));
-    fit::check_export(&draft, &rows, &bounds::apply(&rows, model.run(&rows)?, &thesis)?)?;
+    let draft = onnx::export(&model, &seen, &card(&seen, None));
     let queries: Vec<Query> =
-        held_out.iter().map(|run| run.clone().without_slowest().query).collect();
+        held_out.runs.iter().map(|run| run.clone().without_slowest().query).collect();
     let answers = Predictor::from_bytes("the new model", &draft)?.predict_batch(&queries)?;
-    let measured = frames_ms(held_out);
+    let measured = &unseen.frames_ms;
     let score = |time: fn(&Prediction) -> Duration| {
-        Score::new(&Vec::from_iter(answers.iter().map(time).map(millis)), &measured)
+        Score::new(&Vec::from_iter(answers.iter().map(time).map(millis)), measured)
     };
-    thesis.interval_percent = interval_percent(&answers, &measured, Prediction::mean);
-    thesis.composite_interval_percent =
-        interval_percent(&answers, &measured, Prediction::composite);
+    thesis.interval_percent = interval_percent(&answers, measured, Prediction::mean);
+    thesis.composite_interval_percent = interval_percent(&answers, measured, Prediction::composite);
     let card = card(&thesis, Some(score(Prediction::mean)));
+    let bytes = onnx::export(&model, &thesis, &card);
+    fit::check_export(
+        &bytes,
+        &set.rows,
+        &bounds::apply(&set.rows, model.run(&set.rows)?, &thesis)?,
+    )?;
     Ok(Fit {
-        bytes: onnx::export(&model, &thesis, &card),
+        bytes,
         card,
         scores: vec![
             ("model", score(Prediction::mean)),
-            ("without its bounds", Score::new(&model.run(&inputs(held_out))?, &measured)),
+            ("without its bounds", model.score(&unseen)?),
             ("slowest render alone", score(Prediction::render)),
         ],
         interval: format!(

@@ -2,9 +2,11 @@
 
 use framecast::internal::card::{Card, Thesis};
 use framecast::internal::features::{INPUTS, NAMES};
+use framecast::internal::histogram::BINS;
 use tract_onnx::pb::{self, tensor_proto::DataType};
 
 use super::Model;
+use super::form::{Form, LEAST_SHARE, level};
 use crate::graph::{Graph, INPUT, along_columns};
 use crate::network::Activation;
 
@@ -26,19 +28,74 @@ impl Graph {
         split.attribute.push(along_columns());
     }
 
-    /// The steps of [`super::scaling`], up to `scaled`.
-    fn scale(&mut self, model: &Model) {
-        let scaling = &model.scaling;
-        self.floats("wire_ms_per_pixel", &[1], &[scaling.wire_ms]);
+    /// What the bounds need, and some forms too.
+    fn times(&mut self, wire_ms: f64) {
+        self.floats("wire_ms_per_pixel", &[1], &[wire_ms as f32]);
         self.node("pixels", "Mul", &["width", "height"]);
         self.node("wire_ms", "Mul", &["pixels", "wire_ms_per_pixel"]);
         self.node("spread_ms", "Sub", &["render_max_ms", "render_min_ms"]);
+        self.node("above_min_ms", "Sub", &["render_mean_ms", "render_min_ms"]);
+        self.node("per_node", "Reciprocal", &["nodes"]);
+    }
+
+    /// Writes `quantiles_ms`. There is a column for each quantile and each bin that it may pass.
+    fn quantiles(&mut self) {
+        const PAIRS: usize = BINS * BINS;
+        let matrix = |rows: usize, columns: usize, cell: fn(usize, usize) -> f32| {
+            Vec::from_iter((0..rows * columns).map(|at| cell(at / columns, at % columns)))
+        };
+        self.floats(
+            "earlier",
+            &[BINS, PAIRS],
+            &matrix(BINS, PAIRS, |bin, pair| -f32::from(bin < pair % BINS)),
+        );
+        self.floats("levels", &[PAIRS], &matrix(1, PAIRS, |_, pair| level(pair / BINS) as f32));
+        self.floats(
+            "own",
+            &[BINS, PAIRS],
+            &matrix(BINS, PAIRS, |bin, pair| f32::from(bin == pair % BINS)),
+        );
+        self.floats("least_share", &[PAIRS], &[LEAST_SHARE as f32; PAIRS]);
+        self.floats("whole_bin", &[1], &[1.0]);
+        self.floats(
+            "mean_of_bins",
+            &[PAIRS, BINS],
+            &matrix(PAIRS, BINS, |pair, at| f32::from(pair / BINS == at) / BINS as f32),
+        );
+        self.node("left", "Gemm", &["bins", "earlier", "levels"]);
+        self.node("shares", "Gemm", &["bins", "own", "least_share"]);
+        self.node("reach", "Div", &["left", "shares"]);
+        self.node("entered", "Relu", &["reach"]);
+        self.node("passed", "Min", &["entered", "whole_bin"]);
+        self.node("places", "MatMul", &["passed", "mean_of_bins"]);
+        self.node("quantiles_above_min_ms", "Mul", &["places", "spread_ms"]);
+        self.node("quantiles_ms", "Add", &["quantiles_above_min_ms", "render_min_ms"]);
+    }
+
+    /// The steps of [`Form::features`]. Returns the name of their output.
+    fn features(&mut self, form: Form) -> &'static str {
+        let shape = match form {
+            Form::Plain | Form::Log | Form::Relative => return INPUT,
+            Form::Scaled => return self.ratios(),
+            Form::NoBins => {
+                self.floats("zero", &[1], &[0.0]);
+                self.node("no_bins", "Mul", &["bins", "zero"]);
+                "no_bins"
+            }
+            Form::Quantiles => {
+                self.quantiles();
+                "quantiles_ms"
+            }
+        };
+        self.join_columns("features", &[&NAMES[..6], &[shape]].concat());
+        "features"
+    }
+
+    fn ratios(&mut self) -> &'static str {
         self.node("unit_ms", "Add", &["spread_ms", "wire_ms"]);
         self.node("log_pixels", "Log", &["pixels"]);
         self.node("wire_share", "Div", &["wire_ms", "unit_ms"]);
         self.node("log_nodes", "Log", &["nodes"]);
-        self.node("per_node", "Reciprocal", &["nodes"]);
-        self.node("above_min_ms", "Sub", &["render_mean_ms", "render_min_ms"]);
         self.node("mean_place", "Div", &["above_min_ms", "unit_ms"]);
         self.node("mean_and_wire_ms", "Add", &["render_mean_ms", "wire_ms"]);
         self.node("render_share", "Div", &["render_mean_ms", "mean_and_wire_ms"]);
@@ -54,7 +111,7 @@ impl Graph {
             "shape",
         ];
         self.join_columns("ratios", &ratios);
-        self.standardise("ratios", &scaling.standard);
+        "ratios"
     }
 }
 
@@ -62,10 +119,21 @@ impl Graph {
 pub fn export(model: &Model, thesis: &Thesis, card: &Card) -> Vec<u8> {
     let mut graph = Graph::default();
     graph.split_input();
-    graph.scale(model);
+    graph.times(model.wire_ms);
+    let features = graph.features(model.form);
+    graph.standardise(features, &model.standard);
     let output = graph.layers(&model.layers, Activation::Relu);
-    graph.node("above_mean_ms", "Mul", &[&output, "unit_ms"]);
-    graph.node("network_ms", "Add", &["render_mean_ms", "above_mean_ms"]);
+    match model.form {
+        Form::Scaled => {
+            graph.node("above_mean_ms", "Mul", &[&output, "unit_ms"]);
+            graph.node("network_ms", "Add", &["render_mean_ms", "above_mean_ms"]);
+        }
+        Form::Log => {
+            graph.unscale("log_ms", &output, model.scale);
+            graph.node("network_ms", "Exp", &["log_ms"]);
+        }
+        _ => graph.unscale("network_ms", &output, model.scale),
+    }
     graph.bound("network_ms", OUTPUT, thesis);
     graph.into_file(
         INPUTS,

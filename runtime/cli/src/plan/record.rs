@@ -5,7 +5,7 @@ use framecast::{Choice, internal::time::millis};
 
 use super::study::{Outcome, Study};
 use super::words;
-use crate::answer::RESULTS;
+use crate::cells::{ADDED, ERROR, RESULTS};
 use crate::output::{Record, Value};
 
 fn nodes(choice: Option<&Choice>) -> Value {
@@ -53,10 +53,10 @@ pub fn record(study: &Study, outcome: &Outcome) -> Result<Record> {
         ("safe_warnings", Value::List(safe_warnings.map(ToString::to_string).collect())),
     ]);
     let answer = shown.map(|shown| outcome.answer(shown)).transpose()?;
-    let mut predicted = answer.map(|answer| answer.record(None)).unwrap_or_else(|| {
+    let mut predicted = answer.map(|answer| answer.record()).unwrap_or_else(|| {
         let absent =
             |key| if key == "warnings" { Value::List(Vec::new()) } else { Value::number(None) };
-        RESULTS.map(|key| (key.to_owned(), absent(key))).to_vec()
+        ADDED[RESULTS..ERROR].iter().map(|&key| (key.to_owned(), absent(key))).collect()
     });
     predicted.retain(|(name, _)| cells.iter().all(|(taken, _)| taken != name));
     Ok(cells.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(predicted).collect())

@@ -16,9 +16,12 @@ pub fn start(arguments: &str) -> std::process::Child {
 /// The exit code, stdout and stderr.
 pub fn run(arguments: &str, input: impl AsRef<[u8]>) -> (i32, String, String) {
     let mut child = start(arguments);
-    // A refusal may come before the input is read.
-    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-    let output = child.wait_with_output().unwrap();
+    let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+    let output = std::thread::scope(|scope| {
+        // Answers may come before all input is read, and so may a refusal.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().unwrap()
+    });
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     (output.status.code().unwrap(), out, err)
 }

@@ -7,4 +7,5 @@ mod decisions;
 mod launch;
 mod plans;
 mod reports;
+mod streams;
 mod synthetic;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use crate::internal::time::rounded;
-use crate::{Error, Result};
+use crate::{Error, ModelFault, Result};
 
 /// One key and its value.
 pub(super) fn entry(key: &str, value: impl Display) -> (String, String) {
@@ -13,10 +13,11 @@ pub(super) fn entry(key: &str, value: impl Display) -> (String, String) {
 
 /// The key and value that [`Entries::range`] reads.
 pub(super) fn range_entry((name, [low, high]): (&str, [f64; 2])) -> (String, String) {
-    (format!("range.{name}"), format!("{}..{}", rounded(low), rounded(high)))
+    let short = |end: f64| if end.fract() == 0.0 { end } else { rounded(end) };
+    (format!("range.{name}"), format!("{}..{}", short(low), short(high)))
 }
 
-fn amount(text: &str) -> Option<f64> {
+pub(super) fn amount(text: &str) -> Option<f64> {
     let value: f64 = text.parse().ok()?;
     (value.is_finite() && value >= 0.0).then_some(value)
 }
@@ -29,8 +30,7 @@ pub(super) struct Entries<'a> {
 
 impl Entries<'_> {
     pub fn wrong(&self, cause: String) -> Error {
-        let name = self.name.to_owned();
-        Error::Model { name, cause }
+        Error::model(self.name, ModelFault::Damaged, cause)
     }
 
     pub fn read<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T> {

@@ -1,14 +1,18 @@
 //! What a model says about itself, in its ONNX metadata.
 
+mod cluster;
 mod entries;
 mod general;
+mod grid;
 mod thesis;
 
+pub use cluster::OneCluster;
 pub use general::General;
-pub use thesis::{OneCluster, Thesis};
+pub use grid::Grid;
+pub use thesis::Thesis;
 
-use super::time::rounded;
-use crate::{Error, Predictor, Result};
+use super::{features, ratios, time::rounded};
+use crate::{Error, ModelFault, Predictor, Result};
 use entries::{Entries, entry};
 
 const FORMAT_VERSION: u32 = 1;
@@ -20,6 +24,8 @@ pub enum Kind {
     General(General),
     /// It gives the frame time of one cluster.
     Thesis(Thesis),
+    /// It does that from sizes alone, for data like its runs'.
+    Grid(Grid),
 }
 
 impl Kind {
@@ -28,6 +34,16 @@ impl Kind {
         match self {
             Self::General(_) => "general",
             Self::Thesis(_) => "thesis",
+            Self::Grid(card) => card.kind,
+        }
+    }
+
+    /// The number of its inputs.
+    pub fn inputs(&self) -> usize {
+        match self {
+            Self::General(_) => ratios::INPUTS,
+            Self::Thesis(_) => features::INPUTS,
+            Self::Grid(_) => features::SIZES,
         }
     }
 }
@@ -78,6 +94,7 @@ impl Card {
         pairs.extend(match &self.kind {
             Kind::General(card) => card.entries(),
             Kind::Thesis(card) => card.entries(),
+            Kind::Grid(card) => card.entries(),
         });
         pairs
     }
@@ -85,6 +102,10 @@ impl Card {
     /// Reads the metadata of the model that messages call `name`.
     pub fn from_metadata(name: &str, pairs: &[(String, String)]) -> Result<Self> {
         let entries = Entries { name, pairs };
+        let foreign = |cause: &str| Err(Error::model(name, ModelFault::Foreign, cause));
+        if !pairs.iter().any(|(key, _)| key == "kind" || key == "format_version") {
+            return foreign("it has none of framecast's metadata");
+        }
         let found = entries.get("format_version")?;
         if found > FORMAT_VERSION {
             let name = name.to_owned();
@@ -93,9 +114,10 @@ impl Card {
         let kind = match entries.get::<String>("kind")?.as_str() {
             "general" => Kind::General(General::read(&entries)?),
             "thesis" => Kind::Thesis(Thesis::read(&entries)?),
-            other => {
-                return Err(entries.wrong(format!("this release runs no model of kind {other:?}")));
-            }
+            other => match Grid::KINDS.into_iter().find(|kind| *kind == other) {
+                Some(kind) => Kind::Grid(Grid::read(kind, &entries)?),
+                None => return foreign(&format!("this release runs no model of kind {other:?}")),
+            },
         };
         Ok(Self {
             kind,

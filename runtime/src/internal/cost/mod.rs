@@ -7,8 +7,10 @@ mod traffic;
 pub use case::{Case, nominal_blend_ns};
 pub use constants::{Constant, Constants};
 
+use std::sync::Arc;
+
 use super::schedule::{Schedule, Stage};
-use crate::Load;
+use crate::{Bottleneck, Load};
 
 /// The share of a message's latency for which its receiver is busy, and can take no other.
 pub const HANDLING_SHARE: f64 = 0.2;
@@ -61,7 +63,7 @@ pub struct Cost {
     /// What each rank does by itself, such as merging its GPUs' images.
     pub own_ms: f64,
     /// The schedule.
-    pub stages: Vec<Stage>,
+    pub stages: Arc<[Stage]>,
     /// How long before the slowest rank the mean one is ready.
     pub lead_ms: f64,
     /// The share of the stages whose groups straddle nodes.
@@ -191,7 +193,7 @@ impl Cost {
         slowest_ms: f64,
     ) -> Self {
         let pricer = Pricer { case, constants, is_ours };
-        let stages = Schedule { scheme: case.scheme, ranks: case.ranks, root: 0 }.stages();
+        let stages = Schedule { scheme: case.scheme, ranks: case.ranks, root: 0 }.pattern();
         let lead_ms = (slowest_ms - load.histogram.mean_ms()).max(0.0);
         let scattered = stages.last().filter(|last| case.gather && !last.is_funnel());
         // Another renderer's blend holds all its overheads between nodes, which a merge does not pay.
@@ -217,6 +219,19 @@ impl Cost {
     /// The exchange and the gather, which a model corrects.
     pub fn shared_ms(&self) -> f64 {
         self.exchange.total() + self.gather.total()
+    }
+
+    /// What takes most of it.
+    pub fn cause(&self) -> Bottleneck {
+        let parts = self.exchange.plus(1.0, self.gather);
+        let cpu = parts.cpu + self.own_ms;
+        if parts.latency > parts.link.max(cpu) {
+            Bottleneck::Latency
+        } else if parts.link >= cpu {
+            Bottleneck::Link
+        } else {
+            Bottleneck::Blend
+        }
     }
 
     /// All of the compositing, with the model's `correction`.

@@ -15,6 +15,10 @@ mod two_three_swap;
 pub use part::Part;
 pub use stage::Stage;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use crate::Scheme;
 
 /// One message.
@@ -80,6 +84,20 @@ impl Schedule {
             Scheme::TwoThreeSwap => two_three_swap::stages(self.ranks),
             Scheme::RadixK => radix_k::stages(self.ranks),
         }
+    }
+
+    /// The same, worked out once on each thread, which then needs no lock to look it up.
+    pub fn pattern(&self) -> Arc<[Stage]> {
+        /// That is at most 4 MB.
+        const MOST_KEPT: usize = 4096;
+        type Patterns = HashMap<(Scheme, u32), Arc<[Stage]>>;
+        thread_local!(static KNOWN: RefCell<Patterns> = RefCell::default());
+        KNOWN.with_borrow_mut(|known| {
+            if known.len() > MOST_KEPT {
+                known.clear();
+            }
+            known.entry((self.scheme, self.ranks)).or_insert_with(|| self.stages().into()).clone()
+        })
     }
 
     /// The finished pixels that `position` holds after its steps.

@@ -1,136 +1,159 @@
 //! CSV, with commas, semicolons or tabs.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use csv::StringRecord;
+
+use super::dialect::{Rows, fault, line_ends};
 use super::number::DecimalMark;
-use super::{Cell, Column, Row, Table};
+use super::{ALIASES, Header, Row, columns::key};
 use crate::Result;
 
 /// Titles and comments may stand above the header, within this many records.
 const HEADER_WITHIN: usize = 20;
 
-/// The records that are not empty, each with the line on which it starts.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringRecord)> + '_ {
-    let reader = csv::ReaderBuilder::new()
+/// A record that is not empty.
+struct Record {
+    /// The lines before it.
+    lines: u64,
+    /// The bytes up to its end.
+    end: usize,
+    cells: StringRecord,
+}
+
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> + '_ {
+    let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
     // The reader's own line count leaves out empty lines before a record, and is one short on CRLF.
-    let (bytes, mut counted, mut line) = (text.as_bytes(), 0, 1);
-    // Text in memory with rows of any length gives the reader nothing to fail on.
-    let placed = reader.into_records().flatten().map(move |record| {
-        let start = record.position().map_or(0, |at| at.byte() as usize);
-        while counted < start || matches!(bytes.get(counted), Some(b'\r' | b'\n')) {
-            let ends_line = match bytes[counted..] {
-                [b'\r', b'\n', ..] => false,
-                [first, ..] => first == b'\r' || first == b'\n',
-                [] => break,
-            };
-            line += u64::from(ends_line);
-            counted += 1;
-        }
-        (line, record)
-    });
-    placed.filter(|(_, record)| record.iter().any(|cell| !cell.trim().is_empty()))
+    let (mut counted, mut lines, mut cells) = (0, 0, StringRecord::new());
+    let next = move || {
+        let rest = text.get(reader.position().byte() as usize..)?.trim_start_matches(['\r', '\n']);
+        let start = text.len() - rest.len();
+        lines += line_ends(&text[std::mem::replace(&mut counted, start)..start]);
+        // Text in memory with rows of any length gives the reader nothing to fail on.
+        reader.read_record(&mut cells).ok().filter(|is_read| *is_read)?;
+        Some(Record { lines, end: reader.position().byte() as usize, cells: cells.clone() })
+    };
+    std::iter::from_fn(next).filter(|record| record.cells.iter().any(|c| !c.trim().is_empty()))
 }
 
-/// The delimiter and the index of the record that name the most known columns.
-fn find_header(table: &Table) -> Option<(u8, usize)> {
-    let mut best = (0, None);
-    for delimiter in *b",;\t|" {
-        for (index, (_, record)) in records(&table.text, delimiter).take(HEADER_WITHIN).enumerate()
-        {
-            let keys = record.iter().map(|name| Column::new(name).key);
-            let count = keys.filter(|key| table.knows(key)).count();
-            if count > best.0 {
-                best = (count, Some((delimiter, index)));
+/// What is the same for all rows.
+#[derive(Clone, Debug)]
+pub(super) struct Delimited {
+    delimiter: u8,
+    header: Arc<Header>,
+    mark: DecimalMark,
+}
+
+impl Delimited {
+    /// Finds the delimiter and the record that name the most `known` columns, and where that ends.
+    pub fn detect(name: &str, text: &str, known: &[&str]) -> Result<(Self, usize)> {
+        let knows = |key: &str| known.contains(&key) || ALIASES.contains(&key);
+        let mut best = (0, b',', records(text, b',').next());
+        for delimiter in *b",;\t|" {
+            for record in records(text, delimiter).take(HEADER_WITHIN) {
+                let count = record.cells.iter().filter(|name| knows(&key(name))).count();
+                if count > best.0 {
+                    best = (count, delimiter, Some(record));
+                }
             }
         }
+        let (_, delimiter, record) = best;
+        let Record { lines, end, cells } =
+            record.unwrap_or(Record { lines: 0, end: 0, cells: StringRecord::new() });
+        let header = Arc::new(Header::new(cells.iter()));
+        let mut delimited = Self { delimiter, header, mark: DecimalMark::Point };
+        delimited.check_quotes(name, &text[..end], 1)?;
+        if let Some(column) = delimited.header.repeated() {
+            return Err(fault(name, lines + 1, Some(&column.name), "it comes twice; remove one"));
+        }
+        // Between commas, a decimal comma has to be quoted.
+        if delimiter != b',' || text.contains('"') {
+            delimited.mark = delimited.decimal_mark(&text[end..], knows);
+        }
+        Ok((delimited, end))
     }
-    best.1
-}
 
-/// The line of a quoted cell that runs to the file's end, and so would swallow the rows after it.
-fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
-    let (mut line, mut opened, mut may_open) = (1, None, true);
-    for byte in text.bytes() {
-        line += u64::from(byte == b'\n');
-        // A quote opens at a cell's start, and again right after it closed: that is a doubled one.
-        (opened, may_open) = match (byte, opened) {
-            (b'"', Some(_)) => (None, true),
-            (b'"', None) if may_open => (Some(line), false),
-            _ => (opened, [delimiter, b'\n', b'\r'].contains(&byte)),
-        };
-    }
-    opened
-}
-
-/// The mark that the numbers below the header show, leaving out those that could be read both ways.
-fn decimal_mark(table: &Table, delimiter: u8, header: usize, columns: &[Column]) -> DecimalMark {
-    // Between commas, a decimal comma has to be quoted.
-    if delimiter == b',' && !table.text.contains('"') {
-        return DecimalMark::Point;
-    }
-    let numeric = |column: &Column| column.key != "renderer" && table.knows(&column.key);
-    let (mut points, mut commas) = (false, false);
-    for (_, record) in records(&table.text, delimiter).skip(header + 1) {
-        for (cell, _) in record.iter().zip(columns).filter(|(_, column)| numeric(column)) {
-            let mark = DecimalMark::of(cell.trim());
-            points |= mark == Some((DecimalMark::Point, false));
-            commas |= mark == Some((DecimalMark::Comma, false));
+    /// The mark that the numbers show, leaving out those that could be read both ways.
+    fn decimal_mark(&self, body: &str, knows: impl Fn(&str) -> bool) -> DecimalMark {
+        let columns = self.header.columns.iter();
+        let numeric = Vec::from_iter(columns.map(|c| c.key != "renderer" && knows(&c.key)));
+        let (mut points, mut commas) = (false, false);
+        for record in records(body, self.delimiter) {
+            for (cell, _) in record.cells.iter().zip(&numeric).filter(|(_, numeric)| **numeric) {
+                let mark = DecimalMark::of(cell.trim());
+                points |= mark == Some((DecimalMark::Point, false));
+                commas |= mark == Some((DecimalMark::Comma, false));
+            }
+        }
+        match (points, commas) {
+            (true, false) => DecimalMark::Point,
+            (false, true) => DecimalMark::Comma,
+            _ if self.delimiter == b',' => DecimalMark::Point,
+            _ => DecimalMark::Unknown,
         }
     }
-    match (points, commas) {
-        (true, false) => DecimalMark::Point,
-        (false, true) => DecimalMark::Comma,
-        _ if delimiter == b',' => DecimalMark::Point,
-        _ => DecimalMark::Unknown,
-    }
-}
 
-pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-    let (delimiter, skipped) = find_header(table).unwrap_or((b',', 0));
-    if let Some(line) = open_quote(&table.text, delimiter) {
-        let fault =
-            table.fault(line, None, "a quote opens here and never closes; close or remove it");
-        return Box::new(std::iter::once(Err(fault)));
+    /// The length of the whole lines outside quotes, and the place of a quote that stays open.
+    pub fn scan(&self, bytes: &[u8]) -> (usize, Option<usize>) {
+        let (mut whole, mut opened, mut outside) = (0, None, 0);
+        let past_line =
+            |start, end| memchr::memrchr(b'\n', &bytes[start..end]).map(|at| start + at + 1);
+        for at in memchr::memchr_iter(b'"', bytes) {
+            // A quote opens at a cell's start, and again right after it closed: that is a doubled one.
+            if opened.take().is_some() {
+                outside = at + 1;
+            } else if at == outside || [self.delimiter, b'\n', b'\r'].contains(&bytes[at - 1]) {
+                (whole, opened) = (past_line(outside, at).unwrap_or(whole), Some(at));
+            }
+        }
+        (past_line(outside, opened.unwrap_or(bytes.len())).unwrap_or(whole), opened)
     }
-    let mut records = records(&table.text, delimiter).skip(skipped);
-    let Some((line, header)) = records.next() else {
-        return Box::new(std::iter::empty());
-    };
-    let columns: Rc<[Column]> = header.iter().map(Column::new).collect();
-    if let Some(column) = Column::repeated(&columns) {
-        let fault = table.fault(line, Some(&column.name), "it comes twice; remove one");
-        return Box::new(std::iter::once(Err(fault)));
+
+    /// Fails on a quoted cell that runs to the end, and so would swallow the rows after it.
+    pub fn check_quotes(&self, name: &str, text: &str, line: u64) -> Result<()> {
+        let cause = "a quote opens here and never closes; close or remove it";
+        let (_, opened) = self.scan(text.as_bytes());
+        opened.map_or(Ok(()), |at| Err(fault(name, line + line_ends(&text[..at]), None, cause)))
     }
-    let mark = decimal_mark(table, delimiter, skipped, &columns);
-    // Tables that were joined end to end repeat their header, and a comment may stand between rows.
-    let records = records.filter(move |(_, record)| {
-        let is_comment = record[0].starts_with('#') && record.len() < header.len();
-        let bare = |name| str::trim_start_matches(name, '\u{FEFF}');
-        !is_comment && !record.iter().map(bare).eq(&header)
-    });
-    Box::new(records.map(move |(line, record)| {
-        let spills = record.iter().skip(columns.len()).any(|c| !c.trim().is_empty());
-        if spills || record.len() < columns.len() {
+
+    /// Tables that were joined end to end repeat their header, and a comment may stand between rows.
+    fn is_row(&self, cells: &StringRecord) -> bool {
+        let columns = &self.header.columns;
+        let is_comment = cells[0].starts_with('#') && cells.len() < columns.len();
+        let bare = cells.iter().map(|name| name.trim_start_matches('\u{FEFF}'));
+        !is_comment && !bare.eq(columns.iter().map(|column| &column.name))
+    }
+
+    fn row(&self, name: &str, line: u64, mut cells: StringRecord) -> Result<Row> {
+        let columns = &self.header.columns;
+        let spills = (columns.len()..cells.len()).any(|at| !cells[at].trim().is_empty());
+        if spills || cells.len() < columns.len() {
             let cause = format!(
                 "the row has {} cells and the header {}; give one cell for each column, \
                  and quote any that holds a {:?}",
-                record.len(),
+                cells.len(),
                 columns.len(),
-                char::from(delimiter)
+                char::from(self.delimiter)
             );
-            let missing = columns.get(record.len()).map(|column| column.name.as_str());
-            return Err(table.fault(line, missing, cause));
+            let missing = columns.get(cells.len()).map(|column| column.name.as_str());
+            return Err(fault(name, line, missing, cause));
         }
-        let cells = record.iter().take(columns.len());
-        Ok(Row {
-            line,
-            columns: Rc::clone(&columns),
-            cells: cells.map(|cell| Cell::Text(cell.to_owned())).collect(),
-            mark,
-        })
-    }))
+        cells.truncate(columns.len());
+        Ok(Row { line, header: self.header.clone(), cells, is_json: Vec::new(), mark: self.mark })
+    }
+
+    pub fn rows(self, name: String, text: &str, line: u64) -> Rows<'_> {
+        if let Err(error) = self.check_quotes(&name, text, line) {
+            return Box::new(std::iter::once(Err(error)));
+        }
+        Box::new(records(text, self.delimiter).filter_map(
+            move |Record { lines, cells, .. }| {
+                self.is_row(&cells).then(|| self.row(&name, line + lines, cells))
+            },
+        ))
+    }
 }

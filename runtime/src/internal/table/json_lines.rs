@@ -1,50 +1,68 @@
 //! One JSON object a line, or an array of them.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use csv::StringRecord;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Cell, Column, Row, Table};
+use super::dialect::{Rows, fault, line_ends};
+use super::{Header, Row};
 use crate::{Error, Result};
+
+#[derive(serde::Deserialize)]
+struct Key<'t>(#[serde(borrow)] Cow<'t, str>);
 
 /// Reads an object's entries in their order, and keeps repeated keys so that they can be refused.
 struct Entries;
 
 impl<'de> Visitor<'de> for Entries {
-    type Value = (Vec<Column>, Vec<Cell>);
+    type Value = Vec<(Key<'de>, &'de RawValue)>;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let (mut columns, mut cells) = (Vec::new(), Vec::new());
-        while let Some((name, value)) = map.next_entry::<String, &RawValue>()? {
-            columns.push(Column::new(&name));
-            cells.push(match serde_json::from_str(value.get()) {
-                Ok(text) => Cell::Text(text),
-                Err(_) => Cell::Json(value.get().to_owned()),
-            });
-        }
-        Ok((columns, cells))
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
     }
 }
 
-fn broken(table: &Table, line: u64, error: &serde_json::Error) -> Error {
+fn broken(name: &str, line: u64, error: &serde_json::Error) -> Error {
     let (full, at) = (error.to_string(), error.column());
     let reason = full.split(" at line ").next().unwrap_or_default();
-    let cause = format!("{reason} at character {at}; write one JSON object on each line");
-    table.fault(line, None, cause)
+    fault(
+        name,
+        line,
+        None,
+        format!("{reason} at character {at}; write one JSON object on each line"),
+    )
 }
 
-fn row(table: &Table, line: u64, text: &str) -> Result<Row> {
+/// The row in `text`. It shares the `header` of the one before, if it has the same keys.
+fn row(name: &str, line: u64, text: &str, header: &mut Arc<Header>) -> Result<Row> {
     let mut parser = serde_json::Deserializer::from_str(text);
-    let entries = parser.deserialize_map(Entries);
-    let read = entries.and_then(|read| parser.end().map(|()| read));
-    let (columns, cells) = read.map_err(|error| broken(table, line, &error))?;
-    if let Some(column) = Column::repeated(&columns) {
-        return Err(table.fault(line, Some(&column.name), "it comes twice; remove one"));
+    let entries = parser.deserialize_map(Entries).and_then(|read| parser.end().map(|()| read));
+    let entries = entries.map_err(|error| broken(name, line, &error))?;
+    let names = entries.iter().map(|(key, _)| &*key.0);
+    if !names.clone().eq(header.columns.iter().map(|column| &column.name)) {
+        let own = Header::new(names);
+        if let Some(column) = own.repeated() {
+            return Err(fault(name, line, Some(&column.name), "it comes twice; remove one"));
+        }
+        *header = Arc::new(own);
     }
-    Ok(Row { line, columns: columns.into(), cells, mark: Default::default() })
+    let mut cells = StringRecord::with_capacity(text.len(), entries.len());
+    let cell = |(_, value): &(Key<'_>, &RawValue)| {
+        let source = value.get();
+        let text =
+            source.starts_with('"').then(|| serde_json::from_str::<Key<'_>>(source).ok()).flatten();
+        cells.push_field(text.as_ref().map_or(source, |text| &text.0));
+        text.is_none()
+    };
+    let is_json = entries.iter().map(cell).collect();
+    Ok(Row { line, header: header.clone(), cells, is_json, mark: Default::default() })
 }
 
 /// `text` from its first line that is neither empty nor a comment.
@@ -56,32 +74,34 @@ pub(super) fn without_comments(text: &str) -> &str {
     rest
 }
 
-/// The objects of an array, or objects that span lines, if the whole text is that.
-fn objects(text: &str) -> serde_json::Result<Vec<&RawValue>> {
-    match text.trim_start().starts_with('[') {
-        true => serde_json::from_str(text),
-        false => serde_json::Deserializer::from_str(text).into_iter().collect(),
-    }
+pub(super) fn lines(name: String, text: &str, first: u64) -> Rows<'_> {
+    let lines = (first..).zip(text.lines()).filter(|(_, text)| !without_comments(text).is_empty());
+    let mut header = Arc::default();
+    Box::new(lines.map(move |(line, text)| row(&name, line, text, &mut header)))
 }
 
-pub(super) fn rows(table: &Table) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-    let text = table.text.as_str();
-    let first = without_comments(text).lines().next().unwrap_or_default().trim_end();
-    if first.starts_with('{') && first.ends_with('}') {
-        // Each line stands alone, so a broken one spoils no other.
-        let lines = (1..).zip(text.lines()).filter(|(_, text)| !without_comments(text).is_empty());
-        return Box::new(lines.map(|(line, text)| row(table, line, text)));
-    }
-    let objects = match objects(text) {
-        Ok(objects) => objects,
-        Err(error) => {
-            return Box::new(std::iter::once(Err(broken(table, error.line() as u64, &error))));
-        }
+/// The line and the source of each object of an array, or of objects that span lines.
+pub(super) fn split<'t>(name: &str, text: &'t str, mut line: u64) -> Result<Vec<(u64, &'t str)>> {
+    let objects: serde_json::Result<Vec<&RawValue>> = match text.trim_start().starts_with('[') {
+        true => serde_json::from_str(text),
+        false => serde_json::Deserializer::from_str(text).into_iter().collect(),
     };
-    let (mut counted, mut line) = (0, 1);
-    Box::new(objects.into_iter().map(move |object| {
+    let objects = objects.map_err(|error| broken(name, line + error.line() as u64 - 1, &error))?;
+    let mut counted = 0;
+    let placed = objects.into_iter().map(|object| {
         let start = object.get().as_ptr().addr() - text.as_ptr().addr();
-        line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u64;
-        row(table, line, object.get())
-    }))
+        line += line_ends(&text[std::mem::replace(&mut counted, start)..start]);
+        (line, object.get())
+    });
+    Ok(placed.collect())
+}
+
+pub(super) fn objects(name: String, text: &str, first: u64) -> Rows<'_> {
+    let mut header = Arc::default();
+    match split(&name, text, first) {
+        Ok(all) => {
+            Box::new(all.into_iter().map(move |(line, text)| row(&name, line, text, &mut header)))
+        }
+        Err(error) => Box::new(std::iter::once(Err(error))),
+    }
 }

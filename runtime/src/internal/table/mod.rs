@@ -2,21 +2,27 @@
 
 mod columns;
 mod delimited;
+mod dialect;
+mod header;
 mod json_lines;
 mod number;
 mod query;
 mod row;
+mod stream;
 
 use std::path::Path;
 
 pub use columns::{ALIASES, COLUMNS, resembled_column};
+pub use dialect::{Dialect, Rows, no_rows, place};
+pub use header::{Column, Header};
 pub use query::{Defaults, Run};
-pub use row::{Cell, Column, Row};
+pub use row::{Cell, Row};
+pub use stream::{Block, Stream};
 
 use super::disk;
 use crate::{Error, Result};
 
-/// The largest table that is read.
+/// The largest table that is read whole. A [`Stream`] has no limit.
 pub const LIMIT_MIB: u64 = 256;
 
 /// The rows of a CSV or JSON Lines file.
@@ -45,10 +51,6 @@ impl Table {
         Self { known, ..self }
     }
 
-    fn knows(&self, key: &str) -> bool {
-        self.known.contains(&key) || ALIASES.contains(&key)
-    }
-
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
@@ -59,60 +61,28 @@ impl Table {
         &self.text
     }
 
-    /// Each row that is not empty. The content, not the name, says which format it is.
-    pub fn rows(&self) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-        let start = json_lines::without_comments(&self.text);
-        let is_array =
-            start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
-        if start.starts_with('{') || is_array {
-            json_lines::rows(self)
-        } else {
-            delimited::rows(self)
+    /// Each row that is not empty.
+    pub fn rows(&self) -> Rows<'_> {
+        match Dialect::detect(&self.name, &self.text, self.known) {
+            Ok((dialect, start)) => {
+                dialect.rows(&self.text[start..], 1 + dialect::line_ends(&self.text[..start]))
+            }
+            Err(error) => Box::new(std::iter::once(Err(error))),
         }
     }
 
     /// Applies `read` to every row. An error is given its place, and no rows at all is one.
-    pub fn read<T>(&self, read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
-        self.read_past(read, Err)
-    }
-
-    /// The same, but a row's error goes to `failed`, which may make an item of it.
-    pub fn read_past<T>(
-        &self,
-        mut read: impl FnMut(Row) -> Result<T>,
-        mut failed: impl FnMut(Error) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    pub fn read<T>(&self, mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
         let mut read = |row: Row| {
             let line = row.line;
             read(row).map_err(|error| self.place(line, error))
         };
-        let items = self.rows().map(|row| row.and_then(&mut read).or_else(&mut failed));
-        let items = items.collect::<Result<Vec<T>>>()?;
-        if items.is_empty() {
-            return Err(Error::File {
-                path: self.name.clone().into(),
-                cause: "it has no rows; give CSV with a header, or one JSON object a line".into(),
-            });
-        }
-        Ok(items)
+        let items = self.rows().map(|row| row.and_then(&mut read)).collect::<Result<Vec<T>>>()?;
+        if items.is_empty() { Err(no_rows(&self.name)) } else { Ok(items) }
     }
 
     /// `error` with its line and column, if it is about a cell.
     pub fn place(&self, line: u64, error: Error) -> Error {
-        match &error {
-            Error::Invalid { input, .. } | Error::Unsupported { input, .. } => {
-                self.fault(line, Some(input), &error)
-            }
-            _ => error,
-        }
-    }
-
-    fn fault(&self, line: u64, column: Option<&str>, cause: impl std::fmt::Display) -> Error {
-        Error::Row {
-            name: self.name.clone(),
-            line,
-            column: column.map(str::to_owned),
-            cause: cause.to_string(),
-        }
+        place(&self.name, line, error)
     }
 }

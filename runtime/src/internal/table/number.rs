@@ -19,6 +19,12 @@ impl DecimalMark {
         Some((mark, (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3))
     }
 
+    /// A short cut for the usual cell: what [`Self::read`] gives, if Rust reads it the same.
+    pub fn plain(self, text: &str) -> Option<f64> {
+        let is_clear = self == Self::Point || !text.contains('.');
+        text.parse().ok().filter(|number: &f64| is_clear && number.is_finite() && *number >= 0.0)
+    }
+
     /// The number in `text`, or what is wrong with it. A `whole` one cannot have a fraction.
     pub fn read(self, text: &str, whole: bool) -> Result<f64, &'static str> {
         let plain = match Self::of(text) {

@@ -1,49 +1,17 @@
-use std::rc::Rc;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::number::DecimalMark;
+use super::{Column, Header};
 use crate::{Error, Result};
 
-/// A column's name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Column {
-    /// As the user wrote it.
-    pub name: String,
-    /// As it is looked up.
-    pub key: String,
-}
-
-impl Column {
-    /// The column with this header.
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), key: super::columns::key(name) }
-    }
-
-    /// The second of two columns that have the same name. Unnamed ones may repeat.
-    pub(super) fn repeated(columns: &[Self]) -> Option<&Self> {
-        let mut seen = std::collections::HashSet::new();
-        let mut named = columns.iter().filter(|column| !column.key.is_empty());
-        named.find(|column| !seen.insert(&column.key))
-    }
-}
-
-/// One value, kept as it was written so that it passes through unchanged.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cell {
+/// One value, as it was written so that it passes through unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cell<'r> {
     /// A CSV cell or a JSON string.
-    Text(String),
+    Text(&'r str),
     /// The source of any other JSON value.
-    Json(String),
-}
-
-impl Cell {
-    /// What a CSV cell would hold.
-    pub fn text(&self) -> &str {
-        match self {
-            Self::Json(source) if source == "null" => "",
-            Self::Text(text) | Self::Json(text) => text,
-        }
-    }
+    Json(&'r str),
 }
 
 /// One line of a table.
@@ -52,23 +20,42 @@ pub struct Row {
     /// Where it starts in its file, from 1.
     pub line: u64,
     /// Its columns.
-    pub columns: Rc<[Column]>,
-    /// One cell for each column.
-    pub cells: Vec<Cell>,
+    pub header: Arc<Header>,
+    /// One for each column.
+    pub(super) cells: csv::StringRecord,
+    /// Which of them are [`Cell::Json`]. It is empty for CSV.
+    pub(super) is_json: Vec<bool>,
     pub(super) mark: DecimalMark,
 }
 
 impl Row {
+    /// The cell of the column with this index.
+    #[inline]
+    pub fn cell(&self, index: usize) -> Cell<'_> {
+        let text = &self.cells[index];
+        if self.is_json.get(index) == Some(&true) { Cell::Json(text) } else { Cell::Text(text) }
+    }
+
+    /// Whether a point in its numbers is a decimal point for certain.
+    pub fn has_decimal_point(&self) -> bool {
+        self.mark == DecimalMark::Point
+    }
+
     /// The cell's text, unless the column is absent or the cell is empty.
+    #[inline]
     pub fn text(&self, column: &str) -> Option<&str> {
-        let index = self.columns.iter().position(|found| found.key == column)?;
-        Some(self.cells[index].text().trim()).filter(|text| !text.is_empty())
+        match self.cell(self.header.find(column)?) {
+            Cell::Json("null") => None,
+            Cell::Text(text) | Cell::Json(text) => {
+                Some(text.trim()).filter(|text| !text.is_empty())
+            }
+        }
     }
 
     /// The error for a cell that is needed, with the header that may have been meant for it.
     pub fn absent(&self, column: &'static str, remedy: &str) -> Error {
         let distance = |found: &&Column| strsim::osa_distance(&found.key, column);
-        let nearest = self.columns.iter().min_by_key(distance);
+        let nearest = self.header.columns.iter().min_by_key(distance);
         let cause = match nearest.filter(|found| (1..=2).contains(&distance(found))) {
             Some(found) => format!("there is only {:?}; did you mean {column:?}?", found.name),
             None => format!("it has no value; {remedy}"),
@@ -82,10 +69,13 @@ impl Row {
 
     /// The cell as a finite number that is not negative. It may repeat its column's unit.
     pub fn number(&self, column: &'static str) -> Result<Option<f64>> {
-        let unit =
-            ["_ms", "_us", "_ns", "_s", "fps"].into_iter().find(|unit| column.ends_with(unit));
-        let unit = unit.unwrap_or_default().trim_start_matches('_');
         let read = |text: &str| {
+            if let Some(number) = self.mark.plain(text) {
+                return Ok(number);
+            }
+            let mut units = ["_ms", "_us", "_ns", "_s", "fps"].into_iter();
+            let unit = units.find(|unit| column.ends_with(unit)).unwrap_or_default();
+            let unit = unit.trim_start_matches('_');
             let number = self.mark.read(text.strip_suffix(unit).unwrap_or(text).trim_end(), false);
             number.map_err(|cause| Error::invalid(column, format!("{text:?} {cause}")))
         };
@@ -97,6 +87,9 @@ impl Row {
         let Some(text) = self.text(column) else {
             return Ok(None);
         };
+        if let Ok(number) = text.parse() {
+            return Ok(Some(number));
+        }
         let fits = |number: &f64| number.fract() == 0.0 && *number <= f64::from(u32::MAX);
         match self.mark.read(text, true).ok().filter(fits) {
             Some(number) => Ok(Some(number as u32)),

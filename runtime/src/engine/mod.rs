@@ -1,0 +1,128 @@
+//! The only place that knows tract.
+
+mod file;
+mod lower;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use prost::Message;
+use tract_core::prelude::*;
+
+use crate::internal::card::Card;
+use crate::{Error, ModelFault, Result};
+
+/// The largest file that is loaded. Ours have under 40 KiB.
+pub const LIMIT_MIB: u64 = 1;
+/// Rows of one call: enough to hide its overhead, and few enough to stay in the cache.
+const CHUNK: usize = 256;
+/// Up to this many rows are answered sooner one by one.
+const FEW: usize = 8;
+
+/// The graph, optimised for one number of rows.
+struct Runner {
+    rows: usize,
+    plan: Arc<TypedRunnableModel>,
+    /// Making a state takes longer than a run, so they are kept.
+    idle: Mutex<Vec<TypedSimpleState>>,
+}
+
+impl Runner {
+    fn new(graph: &file::Graph, columns: usize, rows: usize) -> TractResult<Self> {
+        // Its input has been checked, but tract does not promise that it never panics.
+        let plan = catch_unwind(AssertUnwindSafe(|| lower::plan(graph, columns, rows)));
+        let plan = plan.unwrap_or_else(|_| Err(TractError::msg("tract cannot optimise it")))?;
+        Ok(Self { rows, plan, idle: Mutex::default() })
+    }
+
+    fn run<const N: usize>(&self, rows: &[[f64; N]]) -> TractResult<Vec<f64>> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = idle().pop();
+        let mut state = state.map_or_else(|| self.plan.spawn(), Ok)?;
+        let (mut answers, mut columns) = (Vec::with_capacity(rows.len()), vec![1.0; N * self.rows]);
+        for chunk in rows.chunks(self.rows) {
+            for (at, column) in columns.chunks_exact_mut(self.rows).enumerate() {
+                column.iter_mut().zip(chunk).for_each(|(value, row)| *value = row[at] as f32);
+            }
+            let outputs =
+                state.run(tvec!(Tensor::from_shape(&[N, self.rows], &columns)?.into()))?;
+            let values = outputs[0].try_as_plain_ram()?;
+            answers.extend(values.as_slice::<f32>()?[..chunk.len()].iter().copied().map(f64::from));
+        }
+        idle().push(state);
+        Ok(answers)
+    }
+}
+
+/// A model that is ready to run.
+pub struct Engine {
+    name: String,
+    pub(crate) card: Card,
+    graph: file::Graph,
+    single: Runner,
+    /// It is made for the first batch, so that a first answer need not wait for it.
+    chunked: OnceLock<TractResult<Runner>>,
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} of kind {}", self.name, self.card.kind.name())
+    }
+}
+
+fn broken(name: &str, error: &TractError) -> Error {
+    match error.downcast_ref::<lower::Foreign>() {
+        Some(cause) => Error::model(name, ModelFault::Foreign, cause),
+        None => Error::model(name, ModelFault::Damaged, format!("its graph is broken: {error}")),
+    }
+}
+
+fn check_constant(name: &str, constant: &file::Constant) -> Result<()> {
+    let own = &constant.name;
+    if constant.is_external() {
+        let cause = format!("it keeps {own:?} in another file, and external data is never read");
+        return Err(Error::model(name, ModelFault::Foreign, cause));
+    }
+    if constant.numbers().is_some_and(|numbers| numbers.iter().any(|number| !number.is_finite())) {
+        let cause = format!("its {own:?} holds NaN or an infinity");
+        return Err(Error::model(name, ModelFault::NotFinite, cause));
+    }
+    Ok(())
+}
+
+impl Engine {
+    /// Loads the bytes of an ONNX file, which messages call `name`.
+    pub fn load(name: &str, bytes: &[u8]) -> Result<Self> {
+        if bytes.len() as u64 > LIMIT_MIB << 20 {
+            return Err(Self::too_large(name));
+        }
+        let Ok(file::Model { graph: Some(graph), metadata }) = file::Model::decode(bytes) else {
+            let cause = "it is not an ONNX file, or is cut short";
+            return Err(Error::model(name, ModelFault::Damaged, cause));
+        };
+        let metadata = Vec::from_iter(metadata.into_iter().map(|entry| (entry.key, entry.value)));
+        let card = Card::from_metadata(name, &metadata)?;
+        graph.constants.iter().try_for_each(|constant| check_constant(name, constant))?;
+        let single = Runner::new(&graph, card.kind.inputs(), 1).map_err(|e| broken(name, &e))?;
+        Ok(Self { name: name.to_owned(), card, graph, single, chunked: OnceLock::new() })
+    }
+
+    pub(crate) fn too_large(name: &str) -> Error {
+        Error::model(name, ModelFault::TooLarge, format!("it is over the limit of {LIMIT_MIB} MiB"))
+    }
+
+    /// The network's own answer for each row of raw inputs.
+    pub fn run<const INPUTS: usize>(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
+        let runner = match rows.len() {
+            ..=FEW => Ok(&self.single),
+            _ => self.chunked.get_or_init(|| Runner::new(&self.graph, INPUTS, CHUNK)).as_ref(),
+        };
+        let runner = runner.map_err(|error| broken(&self.name, error))?;
+        let answers = runner.run(rows).map_err(|error| broken(&self.name, &error))?;
+        if answers.iter().any(|answer| !answer.is_finite()) {
+            let cause = "it answers with NaN or an infinity";
+            return Err(Error::model(&self.name, ModelFault::NotFinite, cause));
+        }
+        Ok(answers)
+    }
+}

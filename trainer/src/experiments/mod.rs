@@ -1,0 +1,87 @@
+//! The thesis's tables and figures, for any cluster's runs.
+
+mod chart;
+mod curves;
+mod learning;
+mod protocol;
+mod roles;
+mod sheet;
+mod table1;
+mod validation;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use framecast::internal::disk;
+
+use crate::descent::Settings;
+use crate::thesis::Form;
+use protocol::Protocol;
+use roles::Roles;
+use table1::Table1;
+
+/// Names and texts.
+type Files = Vec<(&'static str, String)>;
+
+/// How the experiments train.
+pub struct Plan {
+    /// Each experiment is run with each of these.
+    pub seeds: Range<u64>,
+    /// For the networks of Table 1.
+    pub grid: Settings,
+    /// For the final model. Its penalty is chosen.
+    pub thesis: Settings,
+}
+
+impl Plan {
+    fn seed_count(&self) -> u32 {
+        self.seeds.clone().count() as u32
+    }
+
+    /// Runs all experiments that `tables` allow, writes them to `folder`, and tells `note` of each.
+    pub fn run(&self, tables: &[PathBuf], folder: &Path, note: impl Fn(String)) -> Result<()> {
+        let grid = roles::grid(tables)?;
+        // Reading them all first shows a bad row before any training.
+        crate::data::Data::open(tables)?;
+        let (table1, protocol) = (Table1::new(&grid), Roles::deal(tables).and_then(Protocol::new));
+        match (&table1, &protocol) {
+            (Err(first), Err(second)) if first.to_string() == second.to_string() => {
+                bail!("{first}")
+            }
+            (Err(first), Err(second)) => {
+                bail!("for Table 1, {first}\nfor the final model, {second}")
+            }
+            (Err(error), _) => note(format!("warning: there is no Table 1: {error}")),
+            (_, Err(error)) => note(format!("warning: there is only Table 1: {error}")),
+            _ => {}
+        }
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("{} cannot be made; name another folder", folder.display()))?;
+        disk::check_writable(&folder.join("table1.csv"), tables)?;
+        let save = |files: Files| {
+            files.into_iter().try_for_each(|(name, text)| {
+                let path = folder.join(name);
+                disk::check_writable(&path, tables)?;
+                disk::write(&path, text.as_bytes())
+                    .map(|()| note(format!("wrote {}", path.display())))
+            })
+        };
+        if let Ok(table1) = table1 {
+            save(table1.run(self)?)?;
+        }
+        let Ok(protocol) = protocol else { return Ok(()) };
+        let counts = [&protocol.training, &protocol.choosing, &protocol.validating]
+            .map(|set| set.rows.len());
+        note(format!(
+            "the final model trains on {} runs, chooses L2 on {} and is validated on {}",
+            counts[0], counts[1], counts[2]
+        ));
+        let forms = protocol.train(self)?;
+        save(protocol.validation(&forms)?)?;
+        let mut shown = vec![&forms[Form::Plain as usize], protocol::best(&forms)];
+        note(format!("on the runs that choose L2, the best form is {}", shown[1].form));
+        shown.dedup_by_key(|own| own.form);
+        Ok(save(protocol.learning_curves(self, &shown)?)?)
+    }
+}

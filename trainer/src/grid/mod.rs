@@ -1,0 +1,124 @@
+//! The thesis's models of one cluster (§3.3), which know the sizes of a job and no render times.
+
+mod model;
+pub mod monomials;
+
+pub use model::{Method, Model};
+
+use anyhow::{Context, Result};
+use framecast::internal::card::{Grid, Kind};
+use framecast::internal::cost::Constants;
+use framecast::internal::features::{self, SIZE_NAMES, SIZES};
+use framecast::internal::frames::{mean, percentile};
+use framecast::internal::{score::Score, settled::Settled, table::Run, time::rounded};
+use rand::{SeedableRng, rngs::ChaCha8Rng};
+
+use crate::backend::Backend;
+use crate::data::{self, Data, FOLDS};
+use crate::descent::Settings;
+use crate::fit::{self, Fit};
+use crate::{cluster, parallel};
+
+/// The defaults for the two networks.
+pub const SETTINGS: Settings =
+    Settings { steps: 6000, l2: 1e-5, rate: 1e-3, backend: Backend::Flex };
+
+/// The sizes of each run. Each of them must vary.
+pub fn sizes(data: &Data) -> Result<Vec<[f64; SIZES]>> {
+    let of_run = |(run, place): (&Run, &String)| {
+        let volume = run.query.volume().with_context(|| {
+            format!("{place}: it has no volume_x, volume_y and volume_z, which this kind of model needs; add them, or use --kind general")
+        })?;
+        Ok(features::sizes(&run.query, volume))
+    };
+    let rows = data.runs.iter().zip(&data.places).map(of_run).collect::<Result<Vec<_>>>()?;
+    data::check_varied(SIZE_NAMES, &rows)?;
+    Ok(rows)
+}
+
+/// The distinct sides of the images and of the volumes.
+fn swept(rows: &[[f64; SIZES]]) -> [Vec<f64>; 2] {
+    [0, 1].map(|at| {
+        let mut sides = Vec::from_iter(rows.iter().map(|row| rounded(features::sides(*row)[at])));
+        sides.sort_by(f64::total_cmp);
+        sides.dedup_by(|later, kept| *later < 1.02 * *kept);
+        sides
+    })
+}
+
+/// The middle value of `ratio` among the runs that have one, or else 1.
+fn typical(data: &Data, ratio: impl Fn(&Run) -> Option<f64>) -> f64 {
+    let ratios =
+        Vec::from_iter(data.runs.iter().filter_map(ratio).filter(|ratio| ratio.is_finite()));
+    if ratios.is_empty() { 1.0 } else { percentile(&ratios, 0.5).max(0.0) }
+}
+
+/// A run's compositing time over its nominal cost.
+fn over_nominal(run: &Run) -> Option<f64> {
+    let settled = Settled::stated(&run.query).ok()?;
+    Some(
+        (run.frame_ms - settled.slowest_ms) / settled.cost(&Constants::NOMINAL, true).total_ms(1.0),
+    )
+}
+
+/// The logarithm of a node's samples, up to a constant, if the nodes share them evenly.
+fn log_work(row: &[f64; SIZES]) -> f64 {
+    let [image, volume] = features::sides(*row);
+    (image * image * volume / row[2]).ln()
+}
+
+/// Trains on all runs. The figures come from trial models, each of which lacks a fifth of them.
+pub fn fit(data: &Data, method: Method, settings: Settings, seed: u64) -> Result<Fit> {
+    let (cluster, rows) = (cluster::common(data)?, sizes(data)?);
+    let folds = data::folds(&data.cases(), &mut ChaCha8Rng::seed_from_u64(seed))?;
+    let bar = settings.progress(if method.network().is_some() { FOLDS + 1 } else { 0 })?;
+    let part = |is_in: &dyn Fn(u32) -> bool| -> (Vec<[f64; SIZES]>, Vec<f64>) {
+        let all = rows.iter().zip(&data.runs).zip(&folds);
+        all.filter(|(_, fold)| is_in(**fold)).map(|((row, run), _)| (*row, run.frame_ms)).unzip()
+    };
+    // No run is in the last fold, so that model has them all.
+    let mut models = parallel::map(0..=FOLDS, |fold| {
+        let (rows, frames) = part(&|own| own != fold);
+        let level = mean(&Vec::from_iter(
+            rows.iter().zip(&frames).map(|(row, ms)| ms.ln() - log_work(row)),
+        ));
+        Ok((Model::train(method, (&rows, &frames), settings, seed, &bar)?, level))
+    })?;
+    bar.finish_and_clear();
+    let (mut predicted, mut ideal, mut measured) = (Vec::new(), Vec::new(), Vec::new());
+    for (fold, (trial, level)) in (0..FOLDS).zip(&models) {
+        let (rows, frames) = part(&|own| own == fold);
+        predicted.extend(trial.run(&rows)?);
+        ideal.extend(rows.iter().map(|row| (level + log_work(row)).exp()));
+        measured.extend(frames);
+    }
+    let (model, _) = models.remove(FOLDS as usize);
+
+    let excess = predicted.iter().zip(&measured).map(|(p, m)| (p / m).max(m / p) - 1.0);
+    let interval_percent = fit::ninety_percent(excess.collect());
+    let grid = Grid {
+        kind: method.name(),
+        cluster,
+        ranges: data::ranges(&rows),
+        swept: swept(&rows),
+        limits_ms: model.limits_ms,
+        interval_percent,
+        composite_factor: typical(data, over_nominal),
+        p95_factor: typical(data, |run| Some(run.frame_p95_ms? / run.frame_ms)).max(1.0),
+    };
+    let how = match method.network() {
+        Some(_) => settings.to_string(),
+        None => "least squares".to_owned(),
+    };
+    let training = format!("{how}, {FOLDS}-fold cross-validation, seed {seed}");
+    let score = Score::new(&predicted, &measured);
+    let card = fit::card(Kind::Grid(grid), data, training, [rows.len(); 2], Some(score));
+    let bytes = model.export(&card);
+    fit::check_export(&bytes, &rows, &model.run(&rows)?)?;
+    Ok(Fit {
+        bytes,
+        card,
+        scores: vec![("model", score), ("ideal scaling", Score::new(&ideal, &measured))],
+        interval: format!("up to {:.2} times shorter or longer", 1.0 + interval_percent / 100.0),
+    })
+}

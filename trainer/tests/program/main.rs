@@ -1,0 +1,8 @@
+//! The trainer as its users run it.
+
+mod experiments;
+mod fits;
+mod kinds;
+mod launch;
+mod runtimes;
+mod shipped;
