@@ -79,7 +79,9 @@ def processes(targets: Targets, folder: Path, rows: int, target: float, rounds: 
     for name, figure in zip(MODELS, own, strict=True):
         detail = f"{figure:.3g} s against {other:.3g}"
         targets.at_most(f"{name}: a process on {rows:,} CSV rows", figure / other, target, detail)
-    answers = [pandas.read_csv(folder / f"{name}.csv").predicted_ms for name in ("pandas", "thesis")]
+    answers = [
+        pandas.read_csv(folder / f"{name}.csv").predicted_ms for name in ("pandas", "thesis")
+    ]
     if not numpy.allclose(answers[0], answers[1], rtol=1e-3):
         sys.exit("the two sides do not give the same answers")
 
@@ -98,7 +100,16 @@ def weight(targets: Targets, folder: Path) -> None:
     """Crates, and bytes in a stripped program with cargo's default release profile."""
 
     def crates(package: str) -> set[str]:
-        tree = ["cargo", "tree", "--package", package, "--edges", "normal,build", "--prefix", "none"]
+        tree = [
+            "cargo",
+            "tree",
+            "--package",
+            package,
+            "--edges",
+            "normal,build",
+            "--prefix",
+            "none",
+        ]
         return {" ".join(line.split()[:2]) for line in run(tree, ROOT).splitlines()}
 
     count = len(crates("framecast"))
@@ -110,7 +121,9 @@ def weight(targets: Targets, folder: Path) -> None:
         run(["strip", program, "-o", "stripped"], folder)
         sizes.append((folder / "stripped").stat().st_size / 1e6)
     own, other = (size - sizes[0] for size in sizes[1:])
-    targets.at_most("added to a binary / tract-onnx", own / other, 0.5, f"{own:.1f} MB against {other:.1f}")
+    targets.at_most(
+        "added to a binary / tract-onnx", own / other, 0.5, f"{own:.1f} MB against {other:.1f}"
+    )
 
 
 def main() -> None:

@@ -44,15 +44,23 @@ def our_ratios(table: pandas.DataFrame) -> Problem:
     return inputs, (table.frame_ms.to_numpy() - mean) / unit, lambda output: mean + unit * output
 
 
-def sklearn_seconds(runs: pandas.DataFrame, pose: Callable[[pandas.DataFrame], Problem], percent: float) -> tuple[float, str]:
+def sklearn_seconds(
+    runs: pandas.DataFrame, pose: Callable[[pandas.DataFrame], Problem], percent: float
+) -> tuple[float, str]:
     """The time of a `fit` with just the epochs that reach this held-out error, or with the most."""
     held_out = pandas.read_csv(HELD_OUT)
     (inputs, targets, _), (unseen, _, to_ms) = pose(runs), pose(held_out)
     scaler, centre, spread = StandardScaler().fit(inputs), targets.mean(), targets.std()
-    inputs, unseen, targets = scaler.transform(inputs), scaler.transform(unseen), (targets - centre) / spread
+    inputs, unseen, targets = (
+        scaler.transform(inputs),
+        scaler.transform(unseen),
+        (targets - centre) / spread,
+    )
 
     def network(epochs: int) -> MLPRegressor:
-        return MLPRegressor(hidden_layer_sizes=(16, 8), max_iter=epochs, n_iter_no_change=epochs, random_state=0)
+        return MLPRegressor(
+            hidden_layer_sizes=(16, 8), max_iter=epochs, n_iter_no_change=epochs, random_state=0
+        )
 
     trial, best, epochs = network(1), numpy.inf, 0
     while best > percent and epochs < MOST_EPOCHS:
@@ -65,7 +73,9 @@ def sklearn_seconds(runs: pandas.DataFrame, pose: Callable[[pandas.DataFrame], P
     return time.perf_counter() - start, f"{reached} {best:.2f}% in {epochs} epochs"
 
 
-def fit(folder: Path, flags: str, runs: str = "runs.csv", program: Path = TRAIN) -> tuple[Usage, float]:
+def fit(
+    folder: Path, flags: str, runs: str = "runs.csv", program: Path = TRAIN
+) -> tuple[Usage, float]:
     """The whole process, and the model's mean error on the held-out runs."""
     usage = measure([program, "fit", runs, "-o", "m.onnx", *flags.split()], folder, folder / "out")
     check = ["check", HELD_OUT, "--model", "m.onnx", "--ignore-slowest", "--format", "json"]
@@ -86,12 +96,23 @@ def main() -> None:
     for name, pose in [("logarithms", logarithms), ("our ratios", our_ratios)]:
         seconds, outcome = sklearn_seconds(runs, pose, percent)
         detail = f"{ours.seconds:.1f} s for {percent:.2f}%; in {seconds:.1f} s it {outcome}"
-        targets.at_most(f"{len(runs)} rows / MLPRegressor on {name}", ours.seconds / seconds, 1, detail)
+        targets.at_most(
+            f"{len(runs)} rows / MLPRegressor on {name}", ours.seconds / seconds, 1, detail
+        )
 
     for kind in ("thesis", "general", "polynomial", "relu"):
-        small, large = (fit(folder, f"--kind {kind}", table)[0] for table in ("runs.csv", "more.csv"))
-        for what, unit, one, ten in zip(("time", "memory"), ("s", "MiB"), small, large, strict=True):
-            targets.at_most(f"{kind}: {what} on ten times the rows", ten / one, 10, f"{ten:.1f} {unit} against {one:.1f}")
+        small, large = (
+            fit(folder, f"--kind {kind}", table)[0] for table in ("runs.csv", "more.csv")
+        )
+        for what, unit, one, ten in zip(
+            ("time", "memory"), ("s", "MiB"), small, large, strict=True
+        ):
+            targets.at_most(
+                f"{kind}: {what} on ten times the rows",
+                ten / one,
+                10,
+                f"{ten:.1f} {unit} against {one:.1f}",
+            )
 
     if not WITH_LIBTORCH.exists():
         print("     libtorch is not compared; scripts/libtorch builds for it")
@@ -99,7 +120,10 @@ def main() -> None:
     for kind in ("thesis", "general"):
         for device in ("cpu", "libtorch"):
             usage, percent = fit(folder, f"--kind {kind} --device {device}", program=WITH_LIBTORCH)
-            print(f"     {kind} on {device}: {usage.seconds:.1f} s, {percent:.2f}% held out", flush=True)
+            print(
+                f"     {kind} on {device}: {usage.seconds:.1f} s, {percent:.2f}% held out",
+                flush=True,
+            )
     targets.finish()
 
 

@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use framecast::{Cluster, Image, Job, Predictor, Volume};
 
+/// Calibrated on 40 of the testbed's runs, of slow GPUs on 16 Gb/s links.
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/cluster.json");
 
 fn main() -> Result<(), framecast::Error> {
     let cluster = Cluster::open(std::env::args().nth(1).as_deref().unwrap_or(SAMPLE))?;
     let predictor = Predictor::embedded()?.with_cluster(cluster);
     let job =
-        Job::new(Volume::new(512, 512, 512)?, Image::new(1920, 1080)?).with_gpu_memory(16 << 30);
+        Job::new(Volume::new(1024, 1024, 1024)?, Image::new(4096, 4096)?).with_gpu_memory(16 << 30);
 
-    for target in [1000, 200, 1].map(Duration::from_millis) {
-        let plan = predictor.plan(&job, target, 1..=64)?;
+    for target in [4000, 1500, 1].map(Duration::from_millis) {
+        let plan = predictor.plan(&job, target, 1..=32)?;
         // `safe` still meets the target at the top of the interval, so a booking can rest on it.
         let Some(choice) = plan.safe() else {
             let best = plan.fastest().map(|choice| choice.prediction().p95());

@@ -51,7 +51,7 @@ enum Kind {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Training of networks")]
 struct Training {
-    /// Steps of each start. With 0, a general model is the bare cost [default: 3000; thesis: 4000; tanh and relu: 6000]
+    /// Steps of each start. With 0, a general model is the bare cost [default: 3000; thesis: 2000; tanh, relu and experiments: 6000]
     #[arg(long)]
     steps: Option<u32>,
     /// The learning rate of the first step [default: 0.001]
@@ -175,7 +175,10 @@ impl Experiments {
         let plan = experiments::Plan {
             seeds: u64::from(self.seed)..u64::from(self.seed) + u64::from(self.seeds),
             grid: self.training.settings(grid::SETTINGS)?,
-            thesis: self.training.settings(thesis::SETTINGS)?,
+            // The forms that are not the default need more steps to show what they can do.
+            thesis: self
+                .training
+                .settings(Settings { steps: grid::SETTINGS.steps, ..thesis::SETTINGS })?,
         };
         plan.run(&Data::tables(&self.runs)?, &self.output, |note| eprintln!("{note}"))
     }

@@ -2,7 +2,7 @@
 
 use crate::internal::card::Grid;
 use crate::internal::cost::{Case, Constants, Cost};
-use crate::internal::features::{self, SIZE_NAMES};
+use crate::internal::features::{self, SIZE_NAMES, SIZES};
 use crate::internal::settled::Settled;
 use crate::internal::time::duration;
 use crate::prediction::Estimate;
@@ -13,12 +13,50 @@ use crate::{Basis, Error, Load, Prediction, Predictor, Query, Result, Volume, Wa
 const POOR_PERCENT: f64 = 15.0;
 /// What each doubling beyond the runs adds to the interval, as a logarithm: the time may double too.
 const DOUBT_PER_OCTAVE: f64 = std::f64::consts::LN_2;
-/// A side within 7% of a swept one is as good as that.
-const AS_SWEPT_OCTAVES: f64 = 0.1;
+/// A side within 2% of a swept one is as good as that.
+const AS_SWEPT_OCTAVES: f64 = 0.03;
 
 pub(super) fn volume(query: &Query) -> Result<Volume> {
     let cause = "it has no value, and this model predicts from the volume's size; give --volume";
     query.volume().ok_or_else(|| Error::invalid("volume_x", cause))
+}
+
+/// The swept sizes on each side of `sizes`, each with its weight in the logarithm.
+fn neighbours(
+    card: &Grid,
+    sizes: [f64; SIZES],
+    warnings: &mut Vec<Warning>,
+) -> Vec<([f64; SIZES], f64)> {
+    let (mut corners, sides) =
+        (vec![(sizes, 1.0)], features::sides(sizes).into_iter().zip(&card.swept));
+    for ((side, swept), (input, columns)) in sides.zip([("image", 0..2), ("volume", 3..6)]) {
+        let octaves = || swept.iter().map(|own| (own / side).log2());
+        let below = octaves().filter(|own| *own <= 0.0).reduce(f64::max);
+        let above = octaves().filter(|own| *own >= 0.0).reduce(f64::min);
+        let is_apart = |(below, above): &(f64, f64)| above.min(-below) > AS_SWEPT_OCTAVES;
+        let Some((below, above)) = below.zip(above).filter(is_apart) else { continue };
+        let moved = |(mut sizes, weight): ([f64; SIZES], f64), by: f64| {
+            sizes[columns.clone()].iter_mut().for_each(|size| *size *= by.exp2());
+            (sizes, weight * (1.0 - by.abs() / (above - below)))
+        };
+        corners = corners
+            .into_iter()
+            .flat_map(|corner| [moved(corner, below), moved(corner, above)])
+            .collect();
+        warnings.push(Warning::Unswept { input });
+    }
+    corners
+}
+
+/// The frame time between `corners`, and how far off it may be, as a logarithm.
+///
+/// A polynomial can swing wildly there. Its `own_ms` stands only if it is between theirs.
+fn between(own_ms: f64, corners: &[(f64, f64)]) -> (f64, f64) {
+    let times = || corners.iter().map(|(ms, _)| *ms);
+    let (least, most) = (times().fold(f64::MAX, f64::min), times().fold(0.0, f64::max));
+    let blended = corners.iter().map(|(ms, weight)| ms.powf(*weight)).product();
+    let frame_ms = if (least..=most).contains(&own_ms) { own_ms } else { blended };
+    (frame_ms, (frame_ms / least).max(most / frame_ms).ln())
 }
 
 pub(super) fn predict(
@@ -35,7 +73,7 @@ pub(super) fn predict(
     let (idle, [least, most]) = (Load::constant(Default::default())?, card.limits_ms);
     let mut answers = Vec::with_capacity(queries.len());
     for (at, (query, (case, volume))) in queries.iter().zip(asked).enumerate() {
-        let (frame_ms, mut warnings) = (frames[at].clamp(least, most), Vec::new());
+        let (mut frame_ms, mut warnings) = (frames[at].clamp(least, most), Vec::new());
         let mut doubt = (card.interval_percent / 100.0).ln_1p();
         for ((input, value), [low, high]) in SIZE_NAMES.into_iter().zip(rows[at]).zip(card.ranges) {
             if !(low..=high).contains(&value) {
@@ -43,15 +81,12 @@ pub(super) fn predict(
                 warnings.push(Warning::OutsideRange { input, value, low, high });
             }
         }
-        let is_inside = warnings.is_empty();
-        let sides = ["image", "volume"].into_iter().zip(features::sides(rows[at])).zip(&card.swept);
-        for ((input, side), swept) in sides.filter(|_| is_inside) {
-            let octaves =
-                swept.iter().map(|own| (side / own).log2().abs()).fold(f64::MAX, f64::min);
-            if octaves > AS_SWEPT_OCTAVES {
-                doubt += DOUBT_PER_OCTAVE * octaves;
-                warnings.push(Warning::Unswept { input });
-            }
+        let (corners, weights): (Vec<_>, Vec<_>) =
+            neighbours(card, rows[at], &mut warnings).into_iter().unzip();
+        if corners.len() > 1 {
+            let times = predictor.model.run(&corners)?.into_iter().map(|ms| ms.clamp(least, most));
+            let (held_ms, reach) = between(frame_ms, &Vec::from_iter(times.zip(weights)));
+            (frame_ms, doubt) = (held_ms, doubt + reach);
         }
         let (is_held, error_percent) =
             (!(least * 1.001..most / 1.001).contains(&frame_ms), model.held_out_mape_percent);

@@ -1,8 +1,7 @@
 //! Least squares on products of powers of the image's side, the volume's side and the nodes.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use framecast::internal::features::{self, SIZES};
-use framecast::internal::frames::mean;
 use nalgebra::{DMatrix, DVector};
 use tract_onnx::pb::tensor_proto::DataType;
 
@@ -13,8 +12,8 @@ pub type Powers = [i32; 3];
 
 /// The three themselves, then pixels, voxels, and pixels × voxels.
 pub const BASE: [Powers; 6] = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 0, 0], [0, 3, 0], [2, 3, 0]];
-/// Directions in which the runs vary by less than this share of the most are left at zero.
-const CUTOFF: f64 = 1e-9;
+/// A feature counts as new if this share of it is not made up by simpler ones.
+const LEAST_NEW: f64 = 1e-7;
 
 /// The thesis's 276: the base, and each ordered pair of it with each pair of the degrees −1, 1 and 2.
 pub fn polynomial() -> Vec<Powers> {
@@ -31,10 +30,9 @@ pub fn polynomial() -> Vec<Powers> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Monomials {
     powers: Vec<Powers>,
-    /// They give each feature a mean square of 1 in training. Raw, they span eighty powers of ten.
+    /// They give each feature a greatest value of 1 in training. Raw, they span eighty powers of ten.
     offsets: Vec<f64>,
     weights: Vec<f64>,
-    intercept: f64,
 }
 
 fn logarithm(row: &[f64; SIZES], powers: &Powers) -> f64 {
@@ -47,41 +45,41 @@ fn logarithm(row: &[f64; SIZES], powers: &Powers) -> f64 {
 }
 
 impl Monomials {
-    /// The fit of least squared error, and among those that of the least weights.
+    /// The fit of least squared error.
+    ///
+    /// Three volume sizes cannot tell a dozen powers of them apart, and high powers swing wildly
+    /// between them. So features are taken simplest first, and only if they add something.
     pub fn fit(mut powers: Vec<Powers>, rows: &[[f64; SIZES]], targets: &[f64]) -> Result<Self> {
-        powers.sort_unstable();
+        powers.push([0; 3]);
+        powers.sort_by_key(|own| (own.iter().map(|power| power * power).sum::<i32>(), *own));
         powers.dedup();
-        powers.retain(|powers| *powers != [0; 3]);
-        let mut design = DMatrix::from_fn(rows.len(), powers.len(), |row, at| {
-            logarithm(&rows[row], &powers[at])
-        });
-        let (mut offsets, mut centres) = (Vec::new(), Vec::new());
-        for mut column in design.column_iter_mut() {
-            let largest = column.max();
-            let offset =
-                -largest - column.map(|log| (2.0 * (log - largest)).exp()).mean().ln() / 2.0;
-            column.apply(|log| *log = (*log + offset).exp());
-            let centre = column.mean();
-            column.add_scalar_mut(-centre);
-            offsets.push(offset);
-            centres.push(centre);
+        let (mut kept, mut offsets, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        let mut basis: Vec<DVector<f64>> = Vec::new();
+        for own in powers {
+            let logs =
+                DVector::from_iterator(rows.len(), rows.iter().map(|row| logarithm(row, &own)));
+            let offset = -logs.max();
+            let column = logs.map(|log| (log + offset).exp());
+            // Gram and Schmidt's method needs its second pass where features are nearly alike.
+            let mut rest = column.normalize();
+            for known in basis.iter().chain(&basis) {
+                rest.axpy(-known.dot(&rest), known, 1.0);
+            }
+            if rest.norm() > LEAST_NEW {
+                basis.push(rest.normalize());
+                kept.push(own);
+                offsets.push(offset);
+                columns.push(column);
+            }
         }
-        let level = mean(targets);
-        let mut wanted =
-            DVector::from_iterator(rows.len(), targets.iter().map(|target| target - level));
-        // The normal equations would square the condition. QR leaves a small matrix for the SVD.
-        let qr = design.qr();
-        qr.q_tr_mul(&mut wanted);
-        let triangle = qr.r();
-        let wanted = wanted.rows(0, triangle.nrows()).into_owned();
-        let svd = triangle.try_svd(true, true, f64::EPSILON, 100_000);
-        let svd =
-            svd.context("least squares found no solution; look for runs with absurd sizes")?;
-        let weights = svd
-            .solve(&wanted, CUTOFF * svd.singular_values.max())
-            .map_err(|cause| anyhow!(cause))?;
-        let intercept = level - weights.dot(&DVector::from_vec(centres));
-        Ok(Self { powers, offsets, weights: weights.as_slice().to_vec(), intercept })
+        // That was a QR decomposition. The normal equations would square the condition.
+        let (count, targets) = (kept.len(), DVector::from_column_slice(targets));
+        let triangle = DMatrix::from_fn(count, count, |row, at| basis[row].dot(&columns[at]));
+        let wanted = DVector::from_fn(count, |row, _| basis[row].dot(&targets));
+        let weights = triangle.solve_upper_triangular(&wanted);
+        let weights =
+            weights.context("least squares found no solution; look for runs with absurd sizes")?;
+        Ok(Self { powers: kept, offsets, weights: weights.as_slice().to_vec() })
     }
 
     /// Its value for these sizes.
@@ -91,8 +89,7 @@ impl Monomials {
             .iter()
             .zip(&self.offsets)
             .map(|(powers, offset)| (logarithm(row, powers) + offset).exp());
-        self.intercept
-            + features.zip(&self.weights).map(|(feature, weight)| feature * weight).sum::<f64>()
+        features.zip(&self.weights).map(|(feature, weight)| feature * weight).sum()
     }
 
     /// The same as `output`, held between `limits`. Large weights cancel, so it works in doubles.
@@ -107,16 +104,14 @@ impl Monomials {
         graph.doubles("powers", &[SIZES, count], &Vec::from_iter(powers));
         graph.doubles("offsets", &[count], &self.offsets);
         graph.doubles("weights", &[count, 1], &self.weights);
-        for (name, value) in
-            [("intercept", self.intercept), ("lowest", limits[0]), ("highest", limits[1])]
-        {
+        for (name, value) in [("lowest", limits[0]), ("highest", limits[1])] {
             graph.doubles(name, &[1], &[value]);
         }
         graph.cast("sizes", INPUT, DataType::Double);
         graph.node("log_sizes", "Log", &["sizes"]);
         graph.node("log_features", "Gemm", &["log_sizes", "powers", "offsets"]);
         graph.node("features", "Exp", &["log_features"]);
-        graph.node("sum", "Gemm", &["features", "weights", "intercept"]);
+        graph.node("sum", "MatMul", &["features", "weights"]);
         graph.node("raised_sum", "Max", &["sum", "lowest"]);
         graph.node("held_sum", "Min", &["raised_sum", "highest"]);
         graph.cast(output, "held_sum", DataType::Float);

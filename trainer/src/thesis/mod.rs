@@ -26,7 +26,7 @@ use crate::fit::{self, Fit};
 
 /// The defaults.
 pub const SETTINGS: Settings =
-    Settings { steps: 4000, l2: 1e-5, rate: 1e-3, backend: Backend::Flex };
+    Settings { steps: 2000, l2: 1e-5, rate: 1e-3, backend: Backend::Flex };
 
 /// Runs as the network takes them.
 #[derive(Clone, Debug, Default)]

@@ -33,8 +33,8 @@ fn each_kind_finds_a_form_that_it_can_take() {
         ("linear-work", |a, b, n| 9.0 + 1e-14 * a * a * b.powi(3) + 1e-6 * a * a + n, 1e-5),
         ("linear-fps", |a, _, n| 1e3 / (40.0 + 2.0 * n - 1e-6 * a * a), 1e-5),
         ("polynomial", |a, b, n| 3e-4 * a * a / n + 1e-2 * a * b / 64.0 + n * n / b, 1e-5),
-        ("tanh", SCALING, 0.15),
-        ("relu", SCALING, 0.15),
+        ("tanh", |a, b, n| 100.0 + a * b / 400.0 / (n + 9.0), 0.03),
+        ("relu", |a, b, n| 100.0 + a * b / 400.0 / (n + 9.0), 0.05),
     ];
     for (kind, form, tolerance) in forms {
         let predictor = trained(kind, form);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use framecast::internal::card::{Card, Kind};
 use framecast::internal::table::{Defaults, Row};
 use framecast::internal::{Setup, setup::MOST_RANKS};
 use framecast::{Choice, Cluster, Job, Plan, Predictor, Profile, Query, Volume};
@@ -206,7 +207,9 @@ impl Planning {
             candidate.profile = candidate.profile.or(self.predicting.flags.profile.clone());
         }
         let has_sizes = defaults.image.is_some() && defaults.volume.is_some();
-        if defaults.profile.is_none() && !(has_sizes && predictor.cluster().is_some()) {
+        let takes_sizes =
+            predictor.cluster().is_some() || matches!(Card::of(&predictor).kind, Kind::Grid(_));
+        if defaults.profile.is_none() && !(has_sizes && takes_sizes) {
             return Err(Usage("give a profile; or a cluster file, --image and --volume").into());
         }
         candidate.cluster = candidate.cluster.or(self.predicting.cluster.clone());
