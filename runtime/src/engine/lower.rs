@@ -122,7 +122,12 @@ impl<'g> Lowering<'g> {
             ("Div", None, [y]) => self.pairwise(math::div(), x, y),
             ("Min", None, [y]) => self.pairwise(math::min(), x, y),
             ("Max", None, [y]) => self.pairwise(math::max(), x, y),
-            ("Pow", None, [y]) => self.pairwise(math::pow(), x, y),
+            // Our bases are shares. tract has vector code for these three, and none for a power.
+            ("Pow", None, [y]) => {
+                let logarithm = self.wire(math::ln(), &[x])?;
+                let product = self.pairwise(math::mul(), logarithm, y)?;
+                self.wire(math::exp(), &[product])
+            }
             ("Exp", None, []) => self.wire(math::exp(), &[x]),
             ("Log", None, []) => self.wire(math::ln(), &[x]),
             ("Tanh", None, []) => self.wire(math::tanh(), &[x]),
@@ -150,7 +155,13 @@ impl<'g> Lowering<'g> {
 }
 
 /// A plan that takes `columns` × `rows` floats, and gives one for each row.
-pub fn plan(graph: &Graph, columns: usize, rows: usize) -> TractResult<Arc<TypedRunnableModel>> {
+///
+/// That is the value named `early`, if the graph has one, and else its output.
+pub fn plan(
+    graph: &Graph,
+    [columns, rows]: [usize; 2],
+    early: Option<&str>,
+) -> TractResult<Arc<TypedRunnableModel>> {
     let ([input], [output]) = (&graph.inputs[..], &graph.outputs[..]) else {
         bail!(Foreign("it has not one input and one output".to_owned()));
     };
@@ -165,8 +176,10 @@ pub fn plan(graph: &Graph, columns: usize, rows: usize) -> TractResult<Arc<Typed
         lowering.values.extend(node.outputs.iter().map(String::as_str).zip(outputs));
     }
     let output = lowering.computed(&output.name)?;
+    let output = early.and_then(|name| lowering.computed(name).ok()).unwrap_or(output);
     let is_float = lowering.model.outlet_fact(output)?.datum_type == DatumType::F32;
     ensure!(is_float && lowering.columns(output)? == 1, "it does not give one float a row");
     lowering.model.outputs = vec![output];
+    lowering.model.compact()?;
     TypedRunnableModel::new(lowering.model.into_optimized()?)
 }

@@ -28,9 +28,13 @@ struct Runner {
 }
 
 impl Runner {
-    fn new(graph: &file::Graph, columns: usize, rows: usize) -> TractResult<Self> {
+    fn new(
+        graph: &file::Graph,
+        shape @ [_, rows]: [usize; 2],
+        early: Option<&str>,
+    ) -> TractResult<Self> {
         // Its input has been checked, but tract does not promise that it never panics.
-        let plan = catch_unwind(AssertUnwindSafe(|| lower::plan(graph, columns, rows)));
+        let plan = catch_unwind(AssertUnwindSafe(|| lower::plan(graph, shape, early)));
         let plan = plan.unwrap_or_else(|_| Err(TractError::msg("tract cannot optimise it")))?;
         Ok(Self { rows, plan, idle: Mutex::default() })
     }
@@ -59,6 +63,8 @@ pub struct Engine {
     name: String,
     pub(crate) card: Card,
     graph: file::Graph,
+    /// The value that it gives in place of the graph's output.
+    early: Option<&'static str>,
     single: Runner,
     /// It is made for the first batch, so that a first answer need not wait for it.
     chunked: OnceLock<TractResult<Runner>>,
@@ -93,6 +99,15 @@ fn check_constant(name: &str, constant: &file::Constant) -> Result<()> {
 impl Engine {
     /// Loads the bytes of an ONNX file, which messages call `name`.
     pub fn load(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::load_up_to(name, bytes, None)
+    }
+
+    /// The same, but a graph that has a value named `early` ends there.
+    pub(crate) fn load_up_to(
+        name: &str,
+        bytes: &[u8],
+        early: Option<&'static str>,
+    ) -> Result<Self> {
         if bytes.len() as u64 > LIMIT_MIB << 20 {
             return Err(Self::too_large(name));
         }
@@ -103,8 +118,9 @@ impl Engine {
         let metadata = Vec::from_iter(metadata.into_iter().map(|entry| (entry.key, entry.value)));
         let card = Card::from_metadata(name, &metadata)?;
         graph.constants.iter().try_for_each(|constant| check_constant(name, constant))?;
-        let single = Runner::new(&graph, card.kind.inputs(), 1).map_err(|e| broken(name, &e))?;
-        Ok(Self { name: name.to_owned(), card, graph, single, chunked: OnceLock::new() })
+        let single =
+            Runner::new(&graph, [card.kind.inputs(), 1], early).map_err(|e| broken(name, &e))?;
+        Ok(Self { name: name.to_owned(), card, graph, early, single, chunked: OnceLock::new() })
     }
 
     pub(crate) fn too_large(name: &str) -> Error {
@@ -115,7 +131,10 @@ impl Engine {
     pub fn run<const INPUTS: usize>(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
         let runner = match rows.len() {
             ..=FEW => Ok(&self.single),
-            _ => self.chunked.get_or_init(|| Runner::new(&self.graph, INPUTS, CHUNK)).as_ref(),
+            _ => self
+                .chunked
+                .get_or_init(|| Runner::new(&self.graph, [INPUTS, CHUNK], self.early))
+                .as_ref(),
         };
         let runner = runner.map_err(|error| broken(&self.name, error))?;
         let answers = runner.run(rows).map_err(|error| broken(&self.name, &error))?;

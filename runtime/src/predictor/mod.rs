@@ -73,7 +73,8 @@ impl Predictor {
     /// assert!(matches!(refusal, Err(Error::Model { fault: ModelFault::Damaged, .. })));
     /// ```
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let model = Arc::new(Engine::load(name, bytes)?);
+        // Half of a `thesis` graph bounds this value. The predictor does that itself, in doubles.
+        let model = Arc::new(Engine::load_up_to(name, bytes, Some("network_ms"))?);
         let is_nominal = bytes == framecast_models::GENERAL;
         Ok(Self { model, cluster: None, is_nominal, threads: None })
     }

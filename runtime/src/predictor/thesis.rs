@@ -39,7 +39,6 @@ pub(super) fn predict(
             if query.renderer().is_some_and(|name| name != predictor.model.card.renderer) {
                 warnings.push(Warning::OtherRenderer);
             }
-            // The graph holds these bounds too, but in floats that lose a short time beside a long one.
             let [least, most] =
                 card.composite_range.map(|times| times * card.cluster.exchange_ms(query));
             let slowest = settled.load.histogram.expected_max_ms(inputs[NODES] as u32);

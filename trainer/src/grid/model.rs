@@ -136,10 +136,10 @@ impl Model {
             Formula::Network { standard, layers, activation, scale_ms } => {
                 graph.standardise(INPUT, standard);
                 let output = graph.layers(layers, *activation);
-                graph.unscale("network_ms", &output, *scale_ms);
+                graph.unscale("unheld_ms", &output, *scale_ms);
                 graph.floats("shortest_ms", &[1], &[least as f32]);
                 graph.floats("longest_ms", &[1], &[most as f32]);
-                graph.node("raised_ms", "Max", &["network_ms", "shortest_ms"]);
+                graph.node("raised_ms", "Max", &["unheld_ms", "shortest_ms"]);
                 graph.node("frame_ms", "Min", &["raised_ms", "longest_ms"]);
             }
         }

@@ -32,7 +32,10 @@ impl Engine {
     /// The factor on the cost for each row of ratios. A model of another kind has none to give.
     pub(crate) fn corrections(&self, rows: &[[f64; INPUTS]]) -> Result<Vec<f64>> {
         let Kind::General(card) = &self.card.kind else { return Ok(vec![1.0; rows.len()]) };
-        let trusted = |(factor, ratios): (f64, _)| factor.max(0.0).powf(card.trust(ratios));
+        let trusted = |(factor, ratios): (f64, _)| match card.trust(ratios) {
+            1.0 => factor.max(0.0),
+            trust => factor.max(0.0).powf(trust),
+        };
         Ok(self.run(rows)?.into_iter().zip(rows).map(trusted).collect())
     }
 }
