@@ -56,7 +56,8 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// A table's row that is not a valid query or run.
+    /// A table's row that is not a valid query or run. Only our own programs read tables.
+    #[doc(hidden)]
     #[error("{name}, line {line}{}: {cause}", in_column(column.as_deref()))]
     #[non_exhaustive]
     Row {

@@ -1,7 +1,7 @@
 use std::{fmt, time::Duration};
 
 use crate::internal::{cost::Case, settled::Settled, time::duration};
-use crate::{Load, Warning};
+use crate::{Load, Scheme, Warning};
 
 /// How long a frame will take, and how far to trust that.
 ///
@@ -72,6 +72,11 @@ impl Prediction {
     /// What the prediction rests on.
     pub fn basis(&self) -> Basis {
         self.basis
+    }
+
+    /// The scheme that it is for: the query's, or else the cluster's or the model's.
+    pub fn scheme(&self) -> Scheme {
+        self.case.scheme
     }
 
     /// The render times that it is for: as stated, from the profile, or from the volume's size.

@@ -85,7 +85,8 @@ pub enum Warning {
         /// `image` or `volume`.
         input: &'static str,
     },
-    /// The model's formula gave a time far from any of its runs, and a limit stands in for it.
+    /// The model's formula gave a time far from any of its runs, or less than compositing takes.
+    /// A plan does not choose such a count.
     Implausible,
     /// The model does not describe its own runs.
     #[non_exhaustive]
@@ -167,8 +168,7 @@ impl fmt::Display for Warning {
                  runs' sizes, so the interval is wider: train on a sweep that has it"
             ),
             Self::Implausible => f.write_str(
-                "the model's formula gives no plausible time here, so this is only a limit: \
-                 fit another kind",
+                "the model's formula gives no plausible time here, so do not rely on it: fit another kind",
             ),
             Self::PoorModel { error_percent } => write!(
                 f,

@@ -129,3 +129,13 @@ fn the_bottleneck_is_what_plainly_takes_the_time() {
         assert_eq!(frame.bottleneck(), expected, "{network}");
     }
 }
+
+#[test]
+fn past_its_nodes_the_thesis_models_interval_reaches_what_the_latency_adds() {
+    let query =
+        Query::new(Image::new(1024, 1024).unwrap(), 65_536, "5:8:12".parse().unwrap()).unwrap();
+    // Rank 0 hears from 65,535 others, and each takes it a fifth of the testbed's 15 µs or more.
+    assert!(
+        Predictor::thesis().unwrap().predict(&query).unwrap().high() > Duration::from_millis(190)
+    );
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use framecast::internal::table::{Defaults, Run, Table};
-use framecast::internal::{Setup, cost::Case, disk};
+use framecast::internal::{Setup, cost::Case, disk, histogram::LONGEST_MS, time::millis};
 use rand::{Rng, seq::SliceRandom};
 use sha2::{Digest, Sha256};
 
@@ -13,8 +13,6 @@ use sha2::{Digest, Sha256};
 pub const FEWEST_ROWS: usize = 50;
 /// The parts into which runs are dealt, to hold one out.
 pub const FOLDS: u32 = 5;
-/// A day.
-const LONGEST_MS: f64 = 86_400_000.0;
 
 /// Runs of one renderer.
 #[derive(Clone)]
@@ -117,14 +115,22 @@ impl Data {
         )
     }
 
-    /// Fails unless every run has its render times.
+    /// Fails unless every run has its render times, and a frame that they could be part of.
     pub fn check_loads(&self) -> Result<()> {
-        let bare = self.runs.iter().position(|run| run.query.load().is_none());
-        let Some(place) = bare.map(|at| &self.places[at]) else { return Ok(()) };
-        bail!(
-            "{place}: it has no render times, which this kind of model needs; \
-             `framecast calibrate` and --kind polynomial take runs without them"
-        )
+        for (Run { query, frame_ms, .. }, place) in self.runs.iter().zip(&self.places) {
+            let Some(render_ms) = query.load().map(|load| millis(load.mean())) else {
+                bail!(
+                    "{place}: it has no render times, which this kind of model needs; \
+                     `framecast calibrate` and --kind polynomial take runs without them"
+                );
+            };
+            ensure!(
+                2.0 * frame_ms >= render_ms,
+                "{place}, column \"frame_ms\": {frame_ms} ms is far less than the {render_ms} ms that \
+                 its rendering alone takes; check that both are milliseconds"
+            );
+        }
+        Ok(())
     }
 }
 

@@ -88,6 +88,9 @@ struct Fit {
     /// Runs on which --kind thesis chooses its L2 penalty. They are not fitted
     #[arg(long, value_name = "RUNS", conflicts_with = "l2")]
     choose_l2: Option<PathBuf>,
+    /// Says that a general model stands for no site in particular, as the shipped one does
+    #[arg(long)]
+    nominal: bool,
     /// Fixes the held-out runs, the starts and the batches
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -116,9 +119,17 @@ impl Fit {
         disk::check_writable(&self.output, &[&runs[..], &choosing].concat())?;
         let (data, seed) = (Data::open(&runs)?, self.seed);
         data.check_enough()?;
+        if runs != self.runs {
+            note(format!(
+                "fitting {}",
+                Vec::from_iter(runs.iter().map(|path| path.display().to_string())).join(", ")
+            ));
+        }
         let of_sizes = |method| grid::fit(&data, method, self.settings(grid::SETTINGS)?, seed);
         let fit = match self.kind {
-            Kind::General => general::fit(&data, self.settings(general::SETTINGS)?, seed),
+            Kind::General => {
+                general::fit(&data, self.nominal, self.settings(general::SETTINGS)?, seed)
+            }
             Kind::Thesis => {
                 let choosing = (!choosing.is_empty()).then(|| Data::open(&choosing)).transpose()?;
                 let (form, settings) =
@@ -147,7 +158,10 @@ impl Fit {
         lines.push(format!("{:22}{}", "90% interval", fit.interval));
         // The model is written, so a reader that has left loses nothing.
         let _ = writeln!(std::io::stdout(), "{}", lines.join("\n"));
-        eprintln!("wrote {}", self.output.display());
+        if let Some(warning) = fit.card.poor_warning() {
+            note(format!("warning: {warning}"));
+        }
+        note(format!("wrote {}", self.output.display()));
         Ok(())
     }
 }
@@ -180,8 +194,13 @@ impl Experiments {
                 .training
                 .settings(Settings { steps: grid::SETTINGS.steps, ..thesis::SETTINGS })?,
         };
-        plan.run(&Data::tables(&self.runs)?, &self.output, |note| eprintln!("{note}"))
+        plan.run(&Data::tables(&self.runs)?, &self.output, note)
     }
+}
+
+/// Prints to stderr, and carries on if nobody reads it.
+fn note(text: String) {
+    let _ = writeln!(std::io::stderr(), "{text}");
 }
 
 fn main() -> ExitCode {
@@ -192,7 +211,7 @@ fn main() -> ExitCode {
     match done {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            note(format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }

@@ -26,6 +26,7 @@ pub const ADDED: [&str; 41] = [
     "bottleneck", "basis", "warnings", "error",
 ];
 /// Where the groups of [`ADDED`] start. From the results on, they replace a row's own cells.
+pub const OCCASIONAL: usize = 12;
 const VOLUME: usize = 14;
 pub const TIMES: usize = 17;
 pub const BINS: usize = 20;
@@ -68,6 +69,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Whether the name with this index is the header's own.
+    pub fn is_own(&self, index: usize) -> bool {
+        index < self.known.len()
+    }
+
     fn new(header: Arc<Header>) -> Self {
         let (mut names, mut known) = (Vec::new(), Vec::new());
         for (index, column) in header.columns.iter().enumerate() {
@@ -75,7 +81,13 @@ impl Layout {
             known.push(COLUMNS.into_iter().chain(ALIASES).find(is_it));
             names.push(match known[index].or(ADDED.into_iter().find(is_it)) {
                 Some(name) => name.to_owned(),
-                None if column.key.is_empty() => format!("column{}", index + 1),
+                None if column.key.is_empty() => {
+                    let mut name = format!("column{}", index + 1);
+                    while header.columns.iter().any(|other| other.name == name) {
+                        name.push('_');
+                    }
+                    name
+                }
                 None => column.name.clone(),
             });
         }
@@ -209,8 +221,8 @@ impl Cells {
         self.add(5, [New::Word(&case.scheme), Whole(case.pixel_bytes)]);
         self.add(7, [case.active_fraction.is_some(), case.gather].map(Flag));
         self.add(9, [case.latency_us, case.link_gbps, case.blend_ns].map(Number));
-        self.add(12, case.active_fraction.map(Number));
-        self.add(13, (case.ranks_per_node > 1).then_some(Number(case.memory_gbps)));
+        self.add(OCCASIONAL, case.active_fraction.map(Number));
+        self.add(OCCASIONAL + 1, (case.ranks_per_node > 1).then_some(Number(case.memory_gbps)));
         self.add(VOLUME, query.volume().into_iter().flat_map(|volume| volume.size().map(Whole)));
         // Times that were worked out or extended must not come back as if they had been measured.
         let has = |warning: Warning| prediction.warnings().contains(&warning);

@@ -47,6 +47,14 @@ pub fn sides([width, height, _, x, y, z]: [f64; SIZES]) -> [f64; 2] {
     [(width * height).sqrt(), (x * y * z).cbrt()]
 }
 
+/// The names of the [`shapes`].
+pub const SHAPE_NAMES: [&str; 2] = ["image_aspect", "volume_aspect"];
+
+/// The image's width over its height, and the volume's longest side over its shortest.
+pub fn shapes([width, height, _, x, y, z]: [f64; SIZES]) -> [f64; 2] {
+    [width / height, x.max(y).max(z) / x.min(y).min(z)]
+}
+
 /// The unit of the input with this name.
 pub fn unit(name: &str) -> &'static str {
     match name {

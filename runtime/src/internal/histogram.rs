@@ -5,7 +5,7 @@ use crate::{Error, Result};
 /// Bins in a histogram.
 pub const BINS: usize = 10;
 /// A day.
-const LONGEST_MS: f64 = 86_400_000.0;
+pub const LONGEST_MS: f64 = 86_400_000.0;
 
 /// Ten bins of equal width between the shortest and the longest time, and the exact mean.
 #[derive(Clone, Debug, PartialEq)]

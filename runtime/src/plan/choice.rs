@@ -89,6 +89,12 @@ pub(super) fn choices(predictor: &Predictor, job: &Job, counts: &[u32]) -> Resul
         while let Some(mut prediction) =
             predictions.by_ref().take(schemes.len()).min_by_key(Prediction::p95)
         {
+            if prediction.warnings.contains(&Warning::Implausible) {
+                let cause =
+                    "the model gives no plausible time for these node counts; fit another kind";
+                refusal.get_or_insert_with(|| Error::invalid("nodes", cause));
+                continue;
+            }
             prediction.warnings.extend(warning.clone());
             choices.push(Choice { prediction });
         }

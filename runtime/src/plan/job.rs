@@ -13,7 +13,7 @@ use crate::{Error, Image, Query, Result, Volume};
 /// use std::time::Duration;
 ///
 /// let query = Profile::open("profile-v1.json")?.query(1)?.with_network(Network::GBE_10);
-/// let job = Job::like(query).with_render_speedup(2.0)?;
+/// let job = Job::from_query(query).with_render_speedup(2.0)?;
 /// let plan = Predictor::embedded()?.plan(&job, Duration::from_secs(1), 1..=8)?;
 /// assert_eq!(plan.fewest().map(|choice| choice.nodes()), Some(1));
 /// # Ok::<(), framecast::Error>(())
@@ -29,13 +29,13 @@ pub struct Job {
 impl Job {
     /// A job whose render times a calibrated [`Cluster`](crate::Cluster) works out.
     pub fn new(volume: Volume, image: Image) -> Self {
-        Self::like(Query::for_volume(image, 1, volume).expect("one node is a valid count"))
+        Self::from_query(Query::for_volume(image, 1, volume).expect("one node is a valid count"))
     }
 
     /// A job with all settings of `query` but its node count.
     ///
     /// The query must come from a profile or a volume, since a stated load holds for one count.
-    pub fn like(query: Query) -> Self {
+    pub fn from_query(query: Query) -> Self {
         Self { query, gpu_bytes: None, speedup: None }
     }
 

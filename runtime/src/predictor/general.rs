@@ -59,11 +59,12 @@ pub(super) fn predict(
             composite_ms: priced.cost.total_ms(if is_corrected { correction } else { 1.0 }),
             margins_ms: [0.0; 2],
             cause: priced.cost.cause(),
-            basis: if predictor.is_nominal { Basis::Nominal } else { Basis::Trained },
+            basis: if card.is_nominal { Basis::Nominal } else { Basis::Trained },
             warnings: load_warnings(priced.query, &priced.settled),
         };
         if is_corrected {
             estimate.warnings.extend(ratio_warnings(card, ratios));
+            estimate.warnings.extend(predictor.model.card.poor_warning());
         }
         match fit {
             Some(fit) => priced.calibrated(fit, &mut estimate),

@@ -2,15 +2,13 @@
 
 use crate::internal::card::Grid;
 use crate::internal::cost::{Case, Constants, Cost};
-use crate::internal::features::{self, SIZE_NAMES, SIZES};
+use crate::internal::features::{self, SHAPE_NAMES, SIZE_NAMES, SIZES};
 use crate::internal::settled::Settled;
 use crate::internal::time::duration;
 use crate::prediction::Estimate;
 use crate::query::Times;
 use crate::{Basis, Error, Load, Prediction, Predictor, Query, Result, Volume, Warning};
 
-/// A model that misses its held-out runs by more than this on average says so with every answer.
-const POOR_PERCENT: f64 = 15.0;
 /// What each doubling beyond the runs adds to the interval, as a logarithm: the time may double too.
 const DOUBT_PER_OCTAVE: f64 = std::f64::consts::LN_2;
 /// A side within 2% of a swept one is as good as that.
@@ -59,56 +57,82 @@ fn between(own_ms: f64, corners: &[(f64, f64)]) -> (f64, f64) {
     (frame_ms, (frame_ms / least).max(most / frame_ms).ln())
 }
 
+/// Warns of each size and shape that the runs did not reach, and gives the doublings by which.
+fn octaves_outside(card: &Grid, sizes: [f64; SIZES], warnings: &mut Vec<Warning>) -> f64 {
+    let shapes = SHAPE_NAMES.into_iter().zip(features::shapes(sizes)).zip(card.shapes);
+    let mut total = 0.0;
+    for ((input, value), [low, high]) in
+        SIZE_NAMES.into_iter().zip(sizes).zip(card.ranges).chain(shapes)
+    {
+        // The ranges are stored with six digits.
+        if !(low * 0.99999..=high * 1.00001).contains(&value) {
+            total += (value / value.clamp(low, high)).log2().abs();
+            warnings.push(Warning::OutsideRange { input, value, low, high });
+        }
+    }
+    total
+}
+
+/// The frame time for `sizes`, where the model gives `own_ms`, and how far off it may be.
+fn reckon(
+    predictor: &Predictor,
+    card: &Grid,
+    (sizes, own_ms): ([f64; SIZES], f64),
+    warnings: &mut Vec<Warning>,
+) -> Result<(f64, f64)> {
+    let held = |ms: f64| ms.clamp(card.limits_ms[0], card.limits_ms[1]);
+    let mut doubt = DOUBT_PER_OCTAVE * octaves_outside(card, sizes, warnings);
+    let (mut frame_ms, edge) = (
+        held(own_ms),
+        std::array::from_fn(|at| sizes[at].clamp(card.ranges[at][0], card.ranges[at][1])),
+    );
+    if edge != sizes {
+        // Whatever the formula does past the runs may be wrong.
+        doubt += (held(predictor.model.run(&[edge])?[0]) / frame_ms).ln().abs();
+    }
+    let (corners, weights): (Vec<_>, Vec<_>) =
+        neighbours(card, sizes, warnings).into_iter().unzip();
+    if corners.len() > 1 {
+        let times = predictor.model.run(&corners)?.into_iter().map(held);
+        let (between_ms, reach) = between(frame_ms, &Vec::from_iter(times.zip(weights)));
+        (frame_ms, doubt) = (between_ms, doubt + reach);
+    }
+    Ok((frame_ms, doubt + (card.interval_percent / 100.0).ln_1p()))
+}
+
 pub(super) fn predict(
     predictor: &Predictor,
     card: &Grid,
     queries: &[Query],
 ) -> Result<Vec<Prediction>> {
-    let asked = queries.iter().map(|query| Ok((Case::of(predictor, query)?, volume(query)?)));
-    let asked = asked.collect::<Result<Vec<_>>>()?;
-    let sizes =
-        queries.iter().zip(&asked).map(|(query, (_, volume))| features::sizes(query, *volume));
-    let rows = Vec::from_iter(sizes);
+    let sizes = queries.iter().map(|query| Ok(features::sizes(query, volume(query)?)));
+    let rows = sizes.collect::<Result<Vec<_>>>()?;
     let (frames, model) = (predictor.model.run(&rows)?, &predictor.model.card);
     let (idle, [least, most]) = (Load::constant(Default::default())?, card.limits_ms);
-    let mut answers = Vec::with_capacity(queries.len());
-    for (at, (query, (case, volume))) in queries.iter().zip(asked).enumerate() {
-        let (mut frame_ms, mut warnings) = (frames[at].clamp(least, most), Vec::new());
-        let mut doubt = (card.interval_percent / 100.0).ln_1p();
-        for ((input, value), [low, high]) in SIZE_NAMES.into_iter().zip(rows[at]).zip(card.ranges) {
-            if !(low..=high).contains(&value) {
-                doubt += DOUBT_PER_OCTAVE * (value / value.clamp(low, high)).log2().abs();
-                warnings.push(Warning::OutsideRange { input, value, low, high });
-            }
-        }
-        let (corners, weights): (Vec<_>, Vec<_>) =
-            neighbours(card, rows[at], &mut warnings).into_iter().unzip();
-        if corners.len() > 1 {
-            let times = predictor.model.run(&corners)?.into_iter().map(|ms| ms.clamp(least, most));
-            let (held_ms, reach) = between(frame_ms, &Vec::from_iter(times.zip(weights)));
-            (frame_ms, doubt) = (held_ms, doubt + reach);
-        }
-        let (is_held, error_percent) =
-            (!(least * 1.001..most / 1.001).contains(&frame_ms), model.held_out_mape_percent);
-        let is_other = query.renderer().is_some_and(|name| name != model.renderer);
-        let doubts = [
-            (is_held, Warning::Implausible),
-            (error_percent > POOR_PERCENT, Warning::PoorModel { error_percent }),
-            (query.times != Times::Modelled, Warning::IgnoredLoad),
-            (is_other, Warning::OtherRenderer),
-        ];
-        warnings.extend(doubts.into_iter().filter_map(|(holds, warning)| holds.then_some(warning)));
-
+    let answer = |(query, answered): (&Query, ([f64; SIZES], f64))| {
+        let (case, mut warnings) = (Case::of(predictor, query)?, Vec::new());
+        let (frame_ms, doubt) = reckon(predictor, card, answered, &mut warnings)?;
         let cost = Cost::new(&case, &Constants::NOMINAL, true, &idle, 0.0);
-        let composite_ms = (cost.total_ms(1.0) * card.composite_factor).min(frame_ms);
+        let cost_ms = cost.total_ms(1.0) * card.composite_factor;
+        let is_plausible =
+            (cost_ms / 2.0).max(least * 1.001) <= frame_ms && frame_ms < most / 1.001;
+        warnings.extend((!is_plausible).then_some(Warning::Implausible));
+        warnings.extend(model.poor_warning());
+        warnings.extend((query.times != Times::Modelled).then_some(Warning::IgnoredLoad));
+        warnings.extend(
+            query.renderer().filter(|name| *name != model.renderer).map(|_| Warning::OtherRenderer),
+        );
+
+        let composite_ms = cost_ms.min(frame_ms);
         let slowest_ms = frame_ms - composite_ms;
         let slowest_p95_ms = Some(frame_ms * card.p95_factor - composite_ms);
         let load = Load { slowest_p95_ms, ..Load::constant(duration(slowest_ms))? };
-        let (cause, basis) = (cost.cause(), Basis::Trained);
-        let mut estimate = Estimate { composite_ms, margins_ms: [0.0; 2], cause, basis, warnings };
+        let (margins_ms, cause) = ([0.0, cost_ms - composite_ms], cost.cause());
+        let mut estimate =
+            Estimate { composite_ms, margins_ms, cause, basis: Basis::Trained, warnings };
         estimate.widen(frame_ms, doubt);
-        let modelled = Some((volume, [0.0; 3]));
-        answers.push(estimate.finish(Settled { case, load, slowest_ms, doubt: 0.0, modelled }));
-    }
-    Ok(answers)
+        let modelled = Some((volume(query)?, [0.0; 3]));
+        Ok(estimate.finish(Settled { case, load, slowest_ms, doubt: 0.0, modelled }))
+    };
+    queries.iter().zip(rows.into_iter().zip(frames)).map(answer).collect()
 }

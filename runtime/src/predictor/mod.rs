@@ -34,8 +34,6 @@ use crate::{Cluster, Error, Prediction, Query, Result, Warning};
 pub struct Predictor {
     pub(crate) model: Arc<Engine>,
     pub(crate) cluster: Option<Arc<Cluster>>,
-    /// Whether it is the shipped `general` model, which no site's own runs have trained.
-    is_nominal: bool,
     threads: Option<NonZeroUsize>,
 }
 
@@ -75,8 +73,7 @@ impl Predictor {
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         // Half of a `thesis` graph bounds this value. The predictor does that itself, in doubles.
         let model = Arc::new(Engine::load_up_to(name, bytes, Some("network_ms"))?);
-        let is_nominal = bytes == framecast_models::GENERAL;
-        Ok(Self { model, cluster: None, is_nominal, threads: None })
+        Ok(Self { model, cluster: None, threads: None })
     }
 
     /// The same model for this cluster. Only a `general` model can then predict.

@@ -18,7 +18,7 @@ pub(super) fn predict(
     queries: &[Query],
     counter: &mut Counter,
 ) -> Result<Vec<Prediction>> {
-    let [fewest, most] = card.ranges[NODES];
+    let [fewest_nodes, most_nodes] = card.ranges[NODES];
     let (mut cases, mut rows) =
         (Vec::with_capacity(queries.len()), Vec::with_capacity(queries.len()));
     for query in queries {
@@ -26,7 +26,7 @@ pub(super) fn predict(
         let settled = Settled::new(query, case, &Constants::NOMINAL, counter)?;
         let mut inputs = features::inputs(query, &settled.load);
         // Past the trained counts the compositing time is held, and only the render time moves.
-        inputs[NODES] = inputs[NODES].clamp(fewest, most);
+        inputs[NODES] = inputs[NODES].clamp(fewest_nodes, most_nodes);
         rows.push(inputs);
         cases.push(settled);
     }
@@ -36,6 +36,7 @@ pub(super) fn predict(
         |((query, settled), (inputs, frame_ms)): ((&Query, Settled), (&[f64; INPUTS], f64))| {
             let mut warnings = range_warnings(card, query, &settled);
             warnings.extend(load_warnings(query, &settled));
+            warnings.extend(predictor.model.card.poor_warning());
             if query.renderer().is_some_and(|name| name != predictor.model.card.renderer) {
                 warnings.push(Warning::OtherRenderer);
             }
@@ -46,11 +47,18 @@ pub(super) fn predict(
             // The error is in the compositing, so one share of the whole frame is too little where that dominates.
             let of_frame = (settled.slowest_ms + composite_ms) * card.interval_percent;
             let margin = of_frame.max(composite_ms * card.composite_interval_percent) / 100.0;
+            // Latency grows with the nodes, and the compositing that is held knows nothing of that.
+            let unseen_ms = match f64::from(query.nodes) > most_nodes {
+                true => {
+                    2.0 * (settled.cost(&Constants::NOMINAL, true).total_ms(1.0) - composite_ms)
+                }
+                false => 0.0,
+            };
             let is_link = card.cluster.wire_ns() >= card.cluster.blend_ns;
             let cause = if is_link { Bottleneck::Link } else { Bottleneck::Blend };
             Estimate {
                 composite_ms,
-                margins_ms: [margin; 2],
+                margins_ms: [margin, margin + unseen_ms.max(0.0)],
                 cause,
                 basis: Basis::Trained,
                 warnings,

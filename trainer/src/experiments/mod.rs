@@ -56,6 +56,16 @@ impl Plan {
             (_, Err(error)) => note(format!("warning: there is only Table 1: {error}")),
             _ => {}
         }
+        for (is_missing, older) in
+            [(table1.is_err(), "table1.csv"), (protocol.is_err(), "final.csv")]
+        {
+            if is_missing && folder.join(older).exists() {
+                bail!(
+                    "{} has {older} of other runs, which would stay; name another folder",
+                    folder.display()
+                );
+            }
+        }
         std::fs::create_dir_all(folder)
             .with_context(|| format!("{} cannot be made; name another folder", folder.display()))?;
         disk::check_writable(&folder.join("table1.csv"), tables)?;

@@ -19,7 +19,9 @@ pub struct Protocol {
     pub choosing: Set,
     /// All validation sets, one after another.
     pub validating: Set,
-    /// The same as runs.
+    /// Their frame times by arithmetic, with no network.
+    pub baseline: Vec<f64>,
+    /// The sets as runs.
     pub runs: Vec<Run>,
     /// Where they were measured.
     pub origin: String,
@@ -51,7 +53,17 @@ impl Protocol {
             runs.extend(data.runs.iter().cloned());
         }
         let (training, choosing) = (Set::of(&roles.training)?, Set::of(&roles.choosing)?);
-        Ok(Self { origin: Run::origins(&runs), roles, card, training, choosing, validating, runs })
+        let baseline = bounds::arithmetic(&training, &validating.rows, &card.cluster)?;
+        Ok(Self {
+            baseline,
+            origin: Run::origins(&runs),
+            roles,
+            card,
+            training,
+            choosing,
+            validating,
+            runs,
+        })
     }
 
     /// Each seed's score on the validation runs that `keep` names by their indices.

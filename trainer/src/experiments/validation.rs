@@ -46,7 +46,7 @@ impl Protocol {
         groups
     }
 
-    /// The runs of the largest validation set, with where they start among all. Curves are of these.
+    /// The runs of the largest validation set, among all. The curves and the jitter are of these.
     fn drawn(&self) -> std::ops::Range<usize> {
         let ranges = self.roles.validating.iter().scan(0, |end, (_, data)| {
             *end += data.runs.len();
@@ -55,35 +55,39 @@ impl Protocol {
         ranges.max_by_key(ExactSizeIterator::len).unwrap_or_default()
     }
 
-    /// A row for each of `forms` and each group, as the network answers and as a file does.
+    /// A row for each group and each of `forms`, as the network answers and as a file does.
     fn by_group(&self, forms: &[&Trained]) -> String {
-        let (mut sheet, groups) = (Sheet::default(), self.groups());
-        for own in forms {
-            for (bounded, predicted) in [(false, &own.bare), (true, &own.bounded)] {
-                for Group { set, image, has } in &groups {
-                    let rows = has.iter().filter(|has| **has).count();
-                    let labels: [(_, &dyn ToString); 6] = [
-                        ("form", &own.form),
-                        ("bounded", &bounded),
-                        ("set", set),
-                        ("image", image),
-                        ("origin", &self.origin),
-                        ("rows", &rows),
-                    ];
-                    let l2 = (
-                        "l2",
-                        Spread::of(own.recipes.iter().map(|recipe| recipe.settings.l2.into())),
-                    );
-                    sheet.add(
-                        &labels,
-                        sheet::errors(&self.scores(predicted, |at| has[at]))
-                            .into_iter()
-                            .chain([l2]),
-                    );
-                }
+        let (mut sheet, groups, baseline) =
+            (Sheet::default(), self.groups(), [self.baseline.clone()]);
+        let mut add = |form: &dyn ToString, bounded: bool, predicted: &[Vec<f64>], l2| {
+            for Group { set, image, has } in &groups {
+                let rows = has.iter().filter(|has| **has).count();
+                let labels: [(_, &dyn ToString); 6] = [
+                    ("form", form),
+                    ("bounded", &bounded),
+                    ("set", set),
+                    ("image", image),
+                    ("origin", &self.origin),
+                    ("rows", &rows),
+                ];
+                let errors = sheet::errors(&self.scores(predicted, |at| has[at]));
+                sheet.add(&labels, errors.into_iter().chain([("l2", l2)]));
             }
+        };
+        for own in forms {
+            let l2 = Spread::of(own.recipes.iter().map(|recipe| recipe.settings.l2.into()));
+            add(&own.form, false, &own.bare, l2);
+            add(&own.form, true, &own.bounded, l2);
         }
+        add(&"no-network", true, &baseline, None);
         sheet.into_text()
+    }
+
+    /// The drawn runs, in words.
+    fn drawn_name(&self) -> String {
+        let largest = self.roles.validating.iter().max_by_key(|(_, data)| data.runs.len());
+        let name = largest.map(|(name, _)| name.as_str()).unwrap_or_default();
+        format!("the {} {} runs of {name:?}", self.drawn().len(), self.origin)
     }
 
     /// A panel of three curves for each title and its predictions.
@@ -91,8 +95,9 @@ impl Protocol {
         let (runs, all) = (&self.runs[self.drawn()], curves::of(&self.runs[self.drawn()]));
         let drawn = curves::three(&all);
         let panel = |(name, predicted): &(String, &[Vec<f64>])| {
-            let [_, r2, mape, _] = sheet::errors(&self.scores(predicted, |_| true))
-                .map(|(_, own)| own.map_or(f64::NAN, Spread::median));
+            let [_, r2, mape, _] =
+                sheet::errors(&self.scores(predicted, |at| self.drawn().contains(&at)))
+                    .map(|(_, own)| own.map_or(f64::NAN, Spread::median));
             let predicted = Vec::from_iter(predicted.iter().map(|all| all[self.drawn()].to_vec()));
             let series = drawn.iter().map(|curve| curve.series(runs, &predicted)).collect();
             Panel {
@@ -102,10 +107,8 @@ impl Protocol {
                 series,
             }
         };
-        let caption = format!(
-            "{what}, on {} validation runs. Dots are measured; bands span the seeds.",
-            self.origin
-        );
+        let caption =
+            format!("{what}, on {}. Dots are measured; bands span the seeds.", self.drawn_name());
         let legend = Vec::from_iter(drawn.iter().map(|curve| curve.name.clone()));
         chart::svg(&caption, &legend, &Vec::from_iter(panels.iter().map(panel)))
     }
@@ -126,14 +129,20 @@ impl Protocol {
         ];
         for own in forms {
             let mut lines: [Series; 3] = Default::default();
-            for (side, Group { image, has, .. }) in &images {
+            for (side, Group { image, has, .. }) in
+                images.iter().filter(|(_, own)| own.has[self.drawn()].contains(&true))
+            {
                 let curves = || all.iter().filter(|curve| (curve.pixels as f64).sqrt() == *side);
                 let jitters = own
                     .bare
                     .iter()
                     .filter_map(|all| curves::jitter_percent(curves(), runs, &all[self.drawn()]));
-                let (errors, jitter) =
-                    (sheet::errors(&self.scores(&own.bare, |at| has[at])), Spread::of(jitters));
+                let (errors, jitter) = (
+                    sheet::errors(
+                        &self.scores(&own.bare, |at| has[at] && self.drawn().contains(&at)),
+                    ),
+                    Spread::of(jitters),
+                );
                 let more =
                     [("jitter_percent", jitter), ("choosing_mape_percent", own.choosing_percent)];
                 sheet.add(
@@ -146,10 +155,8 @@ impl Protocol {
             }
             panels.iter_mut().zip(lines).for_each(|(panel, series)| panel.series.push(series));
         }
-        let caption = format!(
-            "Each form's network alone, on {} validation runs. Bands span the seeds.",
-            self.origin
-        );
+        let caption =
+            format!("Each form's network alone, on {}. Bands span the seeds.", self.drawn_name());
         let legend = Vec::from_iter(forms.iter().map(|own| own.form.to_string()));
         Ok(vec![
             ("jitter.csv", sheet.into_text()),

@@ -77,7 +77,7 @@ fn site(cases: &[Case]) -> Setup {
 }
 
 /// Trains on all runs. The figures come from trial networks, each of which lacks a fifth of them.
-pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
+pub fn fit(data: &Data, is_nominal: bool, settings: Settings, seed: u64) -> Result<Fit> {
     data.check_loads()?;
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     // One node has nothing to correct.
@@ -138,6 +138,7 @@ pub fn fit(data: &Data, settings: Settings, seed: u64) -> Result<Fit> {
         errors.map(|errors| if errors.len() >= 9 { fit::ninety_percent(errors) } else { wide });
     let general = General {
         ranges: data::ranges(&rows),
+        is_nominal,
         measured_ranks: most(&is_measured).unwrap_or(1),
         most_ranks: most(&|_| true).unwrap_or(1),
         site: site(&cases),

@@ -5,9 +5,10 @@ pub mod monomials;
 
 pub use model::{Method, Model};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use framecast::Load;
 use framecast::internal::card::{Grid, Kind};
-use framecast::internal::cost::Constants;
+use framecast::internal::cost::{Constants, Cost};
 use framecast::internal::features::{self, SIZE_NAMES, SIZES};
 use framecast::internal::frames::{mean, percentile};
 use framecast::internal::{score::Score, settled::Settled, table::Run, time::rounded};
@@ -15,7 +16,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use crate::backend::Backend;
 use crate::data::{self, Data, FOLDS};
-use crate::descent::Settings;
+use crate::descent::{DIVERGED, Settings};
 use crate::fit::{self, Fit};
 use crate::{cluster, parallel};
 
@@ -46,19 +47,23 @@ fn swept(rows: &[[f64; SIZES]]) -> [Vec<f64>; 2] {
     })
 }
 
-/// The middle value of `ratio` among the runs that have one, or else 1.
-fn typical(data: &Data, ratio: impl Fn(&Run) -> Option<f64>) -> f64 {
-    let ratios =
-        Vec::from_iter(data.runs.iter().filter_map(ratio).filter(|ratio| ratio.is_finite()));
-    if ratios.is_empty() { 1.0 } else { percentile(&ratios, 0.5).max(0.0) }
+/// The middle one of `ratios`.
+fn typical(mut ratios: Vec<f64>) -> Option<f64> {
+    ratios.retain(|ratio| ratio.is_finite());
+    (!ratios.is_empty()).then(|| percentile(&ratios, 0.5).max(0.0))
 }
 
-/// A run's compositing time over its nominal cost.
-fn over_nominal(run: &Run) -> Option<f64> {
-    let settled = Settled::stated(&run.query).ok()?;
-    Some(
-        (run.frame_ms - settled.slowest_ms) / settled.cost(&Constants::NOMINAL, true).total_ms(1.0),
-    )
+/// The runs' compositing time over its nominal cost. Without render times it is 1, or what fits.
+fn composite_factor(data: &Data) -> Result<f64> {
+    let idle = Load::constant(Default::default())?;
+    let (mut measured, mut most) = (Vec::new(), 1.0_f64);
+    for (run, case) in data.runs.iter().zip(data.cases()).filter(|(_, case)| case.ranks > 1) {
+        let cost_ms = Cost::new(&case, &Constants::NOMINAL, true, &idle, 0.0).total_ms(1.0);
+        let settled = Settled::stated(&run.query).ok();
+        measured.extend(settled.map(|own| (run.frame_ms - own.slowest_ms) / cost_ms));
+        most = most.min(run.frame_ms / cost_ms);
+    }
+    Ok(typical(measured).unwrap_or(most))
 }
 
 /// The logarithm of a node's samples, up to a constant, if the nodes share them evenly.
@@ -96,15 +101,17 @@ pub fn fit(data: &Data, method: Method, settings: Settings, seed: u64) -> Result
 
     let excess = predicted.iter().zip(&measured).map(|(p, m)| (p / m).max(m / p) - 1.0);
     let interval_percent = fit::ninety_percent(excess.collect());
+    let slow = data.runs.iter().filter_map(|run| Some(run.frame_p95_ms? / run.frame_ms));
     let grid = Grid {
         kind: method.name(),
         cluster,
         ranges: data::ranges(&rows),
+        shapes: data::ranges(&Vec::from_iter(rows.iter().copied().map(features::shapes))),
         swept: swept(&rows),
         limits_ms: model.limits_ms,
         interval_percent,
-        composite_factor: typical(data, over_nominal),
-        p95_factor: typical(data, |run| Some(run.frame_p95_ms? / run.frame_ms)).max(1.0),
+        composite_factor: composite_factor(data)?,
+        p95_factor: typical(slow.collect()).map_or(1.0, |factor| factor.max(1.0)),
     };
     let how = match method.network() {
         Some(_) => settings.to_string(),
@@ -112,6 +119,9 @@ pub fn fit(data: &Data, method: Method, settings: Settings, seed: u64) -> Result
     };
     let training = format!("{how}, {FOLDS}-fold cross-validation, seed {seed}");
     let score = Score::new(&predicted, &measured);
+    // Steps that are too long can silence every neuron, which leaves the mean.
+    let has_learnt = score.r2 > Some(0.05) || settings.rate <= SETTINGS.rate;
+    ensure!(has_learnt || method.network().is_none(), DIVERGED);
     let card = fit::card(Kind::Grid(grid), data, training, [rows.len(); 2], Some(score));
     let bytes = model.export(&card);
     fit::check_export(&bytes, &rows, &model.run(&rows)?)?;

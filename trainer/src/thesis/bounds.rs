@@ -5,10 +5,12 @@
 //! that the training runs had for as many bytes.
 
 use anyhow::Result;
-use framecast::internal::card::Thesis;
+use framecast::internal::card::{OneCluster, Thesis};
 use framecast::internal::features::INPUTS;
+use framecast::internal::frames::percentile;
 use framecast::internal::histogram::{BINS, Histogram};
 
+use super::Set;
 use crate::graph::Graph;
 
 /// The positive half of 8-point Gauss-Legendre quadrature on −1..1: places and weights.
@@ -19,12 +21,31 @@ const GAUSS: [(f32, f32); 4] = [
     (0.960_289_86, 0.101_228_54),
 ];
 
+/// The expected slowest render of a raw row, and its [`OneCluster::exchange_ms`].
+pub fn terms_ms(row: &[f64; INPUTS], cluster: &OneCluster) -> Result<[f64; 2]> {
+    let [width, height, nodes, min, mean, max, bins @ ..] = *row;
+    let slowest = Histogram::new(min, mean, max, bins)?.expected_max_ms(nodes as u32);
+    Ok([slowest, cluster.raw_exchange_ms(width * height, nodes)])
+}
+
+/// The frame times of `rows` with no network: the slowest render, and the compositing that is
+/// typical of `known` for as many bytes.
+pub fn arithmetic(known: &Set, rows: &[[f64; INPUTS]], cluster: &OneCluster) -> Result<Vec<f64>> {
+    let mut ratios = Vec::new();
+    for (row, frame_ms) in known.rows.iter().zip(&known.frames_ms) {
+        let [slowest, exchange] = terms_ms(row, cluster)?;
+        ratios.extend((exchange > 0.0).then(|| (frame_ms - slowest).max(0.0) / exchange));
+    }
+    let typical = if ratios.is_empty() { 0.0 } else { percentile(&ratios, 0.5) };
+    rows.iter()
+        .map(|row| terms_ms(row, cluster).map(|[slowest, exchange]| slowest + typical * exchange))
+        .collect()
+}
+
 /// Bounds the network's `frames_ms` for raw `rows`.
 pub fn apply(rows: &[[f64; INPUTS]], frames_ms: Vec<f64>, card: &Thesis) -> Result<Vec<f64>> {
     let bound = |(row, frame_ms): (&[f64; INPUTS], f64)| {
-        let [width, height, nodes, min, mean, max, bins @ ..] = *row;
-        let slowest = Histogram::new(min, mean, max, bins)?.expected_max_ms(nodes as u32);
-        let exchange = card.cluster.raw_exchange_ms(width * height, nodes);
+        let [slowest, exchange] = terms_ms(row, &card.cluster)?;
         let [least, most] = card.composite_range.map(|times| slowest + times * exchange);
         Ok(frame_ms.clamp(least, most))
     };

@@ -10,11 +10,11 @@ pub use train::{Model, PENALTIES, Recipe, STARTS};
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use framecast::internal::card::{Kind, Thesis};
 use framecast::internal::features::{self, INPUTS};
 use framecast::internal::time::{millis, rounded};
-use framecast::internal::{Setup, score::Score, settled::Settled};
+use framecast::internal::{Setup, frames::percentile, score::Score, settled::Settled};
 use framecast::{Prediction, Predictor, Query};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
@@ -62,9 +62,28 @@ fn interval_percent(
     fit::ninety_percent(errors.collect())
 }
 
+/// Fails on a run that is far slower than the others suggest. It alone would undo the bounds.
+fn check_outliers(data: &Data, expected_ms: &[f64]) -> Result<()> {
+    let excess =
+        Vec::from_iter(data.runs.iter().zip(expected_ms).map(|(run, ms)| run.frame_ms / ms));
+    let most = 3.0 * percentile(&excess, 0.95).max(1.0);
+    let Some(at) =
+        (0..excess.len()).find(|at| excess[*at] > most && data.runs[*at].query.nodes() > 1)
+    else {
+        return Ok(());
+    };
+    bail!(
+        "{}, column \"frame_ms\": it is {:.0} times what the other runs suggest; measure it again, \
+         remove it, or use --kind general",
+        data.places[at],
+        excess[at]
+    )
+}
+
 /// The card of a model of these runs, still without its interval. It fails if they cannot have one.
 pub fn describe(data: &Data) -> Result<Thesis> {
-    let rows = Set::of(data)?.rows;
+    let set = Set::of(data)?;
+    let rows = &set.rows;
     data::check_varied(["render_mean_ms"], &Vec::from_iter(rows.iter().map(|row| [row[4]])))?;
     for (run, place) in data.runs.iter().zip(&data.places) {
         let Setup { link_gbps, latency_us, blend_ns, .. } = Setup::of(&run.query);
@@ -87,13 +106,14 @@ pub fn describe(data: &Data) -> Result<Thesis> {
         cluster.ranks_per_node == 1,
         "these runs have several ranks a node, and this kind of model has one; use --kind general"
     );
+    check_outliers(data, &bounds::arithmetic(&set, rows, &cluster)?)?;
     let ratios = data.runs.iter().filter(|run| run.query.nodes() > 1).map(|run| {
         let composite_ms = run.frame_ms - Settled::stated(&run.query)?.slowest_ms;
         Ok([rounded(composite_ms.max(0.0) / cluster.exchange_ms(&run.query))])
     });
     Ok(Thesis {
         cluster,
-        ranges: data::ranges(&rows),
+        ranges: data::ranges(rows),
         composite_range: data::ranges(&ratios.collect::<Result<Vec<_>>>()?)[0],
         interval_percent: 0.0,
         composite_interval_percent: 0.0,
@@ -119,6 +139,10 @@ pub fn fit(
     let bar = settings.progress(STARTS + choosing.map_or(0, |_| PENALTIES.len() as u32))?;
     let mut recipe = Recipe { form, wire_ms: thesis.cluster.wire_ns() / 1e6, settings, seed };
     if let Some(choosing) = choosing {
+        ensure!(
+            !data.places.contains(&choosing.places[0]) && choosing.sha256 != data.sha256,
+            "--choose-l2 names runs that are also fitted; give it others"
+        );
         cluster::admit(&thesis.cluster, choosing)?;
         recipe = recipe.with_best_penalty(&set, &Set::of(choosing)?, &bar)?;
     }
@@ -157,6 +181,10 @@ pub fn fit(
         scores: vec![
             ("model", score(Prediction::mean)),
             ("without its bounds", model.score(&unseen)?),
+            (
+                "without its network",
+                Score::new(&bounds::arithmetic(&set, &unseen.rows, &seen.cluster)?, measured),
+            ),
             ("slowest render alone", score(Prediction::render)),
         ],
         interval: format!(

@@ -75,6 +75,17 @@ fn runs_that_cannot_give_any_model_give_a_reason_and_no_file() {
 fn runs_that_do_not_suit_a_kind_give_a_reason_and_no_file() {
     for (runs, kind, cause) in [
         (
+            with_cells(&runs(80), "frame_ms", "9000", |line| line == 5),
+            "thesis",
+            "line 5, column \"frame_ms\"",
+        ),
+        (
+            with_cells(&runs(80), "frame_ms", "0.01", |line| line == 5),
+            "general",
+            "both are milliseconds",
+        ),
+        (runs(80), "thesis --choose-l2 runs.csv", "also fitted"),
+        (
             runs(80).replace("origin", "sparse").replace("simulated", "true"),
             "thesis",
             "dense images",

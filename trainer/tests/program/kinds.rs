@@ -1,6 +1,6 @@
 //! The models that know sizes alone.
 
-use framecast::{Error, Image, Prediction, Predictor, Query, Volume, Warning};
+use framecast::{Error, Image, Job, Prediction, Predictor, Query, Volume, Warning};
 use framecast_train::grid::monomials;
 
 use crate::launch::{fit, grid};
@@ -76,4 +76,22 @@ fn it_needs_a_volume_and_says_that_it_ignores_render_times() {
     assert!(matches!(predictor.predict(&query), Err(Error::Invalid { input: "volume_x", .. })));
     let frame = predictor.predict(&query.with_volume(Volume::new(512, 512, 512).unwrap())).unwrap();
     assert_eq!(frame.warnings(), [Warning::IgnoredLoad]);
+}
+
+#[test]
+fn another_shape_is_outside_its_range() {
+    let query =
+        Query::for_volume(Image::new(1024, 4096).unwrap(), 4, Volume::new(512, 512, 512).unwrap());
+    let frame = trained("polynomial", SCALING).predict(&query.unwrap()).unwrap();
+    assert!(matches!(frame.warnings(), [Warning::OutsideRange { input: "image_aspect", .. }]));
+}
+
+#[test]
+fn a_plan_does_not_choose_where_a_line_has_left_the_possible() {
+    let job = Job::new(Volume::new(256, 256, 256).unwrap(), Image::new(4096, 4096).unwrap());
+    // No count is truly below 168 ms.
+    let plan = trained("linear", SCALING)
+        .plan(&job, std::time::Duration::from_millis(10), 1..=64)
+        .unwrap();
+    assert!(plan.fewest().is_none() && plan.choices().len() < 64);
 }

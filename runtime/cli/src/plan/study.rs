@@ -77,7 +77,7 @@ fn query(defaults: &Defaults, nodes: u32) -> framecast::Result<Query> {
 }
 
 fn job(candidate: &Candidate, query: Query) -> framecast::Result<Job> {
-    let mut job = Job::like(query);
+    let mut job = Job::from_query(query);
     if let Some(Memory(bytes)) = candidate.gpu_memory {
         job = job.with_gpu_memory(bytes);
     }

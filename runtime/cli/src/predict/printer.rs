@@ -97,7 +97,7 @@ impl Printer {
     pub fn new<'o>(
         format: Format,
         may_fail: bool,
-        first: impl Iterator<Item = &'o Outcome>,
+        first: impl Iterator<Item = &'o Outcome> + Clone,
         defaults: Option<&Defaults>,
     ) -> Self {
         let shape = match format {
@@ -110,7 +110,10 @@ impl Printer {
                         places.insert(name.to_owned(), places.len());
                     }
                 };
-                for outcome in first {
+                // A bad row may lack even its own cells, so it does not set their order.
+                let (good, bad) =
+                    (first.clone().filter(|own| own.is_ok()), first.filter(|own| own.is_err()));
+                for outcome in good.chain(bad) {
                     set(&mut cells, outcome, may_fail);
                     own = outcome.as_ref().map_or(own, |answer| Some(&*answer.row.header));
                     let names = cells.layout.names.iter().enumerate();
@@ -119,7 +122,12 @@ impl Printer {
                         .for_each(|(_, name)| add(&mut places, name));
                 }
                 let later = own.zip(defaults).map(|(own, defaults)| occasional(own, defaults));
-                later.into_iter().flatten().for_each(|name| add(&mut places, name));
+                let usual = defaults.map(|_| ADDED[..cells::OCCASIONAL].iter().copied());
+                usual
+                    .into_iter()
+                    .flatten()
+                    .chain(later.into_iter().flatten())
+                    .for_each(|name| add(&mut places, name));
                 Shape::Csv(places)
             }
         };
@@ -147,7 +155,7 @@ impl Printer {
     /// Adds the text of `outcomes`, which are of the table `file`, up to any that cannot be printed.
     pub fn write(&self, outcomes: &[Outcome], file: &str, out: &mut String) -> Result<()> {
         let (mut cells, mut layout) = (Cells::default(), Arc::<Layout>::default());
-        // For that layout: its index for each of CSV's columns, those that CSV lacks, and JSON's keys.
+        // For that layout: its index for each of CSV's columns, its own that CSV lacks, and JSON's keys.
         let (mut order, mut homeless, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for outcome in outcomes {
             if let Shape::Table(columns) = &self.shape {
@@ -173,7 +181,7 @@ impl Printer {
                 for (index, name) in layout.names.iter().enumerate() {
                     match places.get(name) {
                         Some(place) => order[*place] = Some(index),
-                        None => homeless.push(index),
+                        None => homeless.extend(layout.is_own(index).then_some(index)),
                     }
                 }
             }

@@ -81,7 +81,10 @@ fn plans(predictor: &Predictor, curve: &[Run], profile: &Profile) -> Vec<(f64, P
     let plan = |step: u32| {
         let target_ms = best * (worst / best).powf((f64::from(step) + 0.5) / f64::from(TARGETS));
         let counts = curve.iter().map(|run| run.query.nodes());
-        (target_ms, predictor.plan(&Job::like(query.clone()), duration(target_ms), counts).unwrap())
+        (
+            target_ms,
+            predictor.plan(&Job::from_query(query.clone()), duration(target_ms), counts).unwrap(),
+        )
     };
     (0..TARGETS).map(plan).collect()
 }

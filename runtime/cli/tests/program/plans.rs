@@ -138,7 +138,7 @@ fn candidates_rank_by_cost_and_an_assumed_gpu_keeps_its_readback() {
 #[test]
 fn without_a_recorded_readback_a_speedup_still_leaves_one() {
     let profile = Profile::open(format!("{}/profile-v1.json", crate::launch::FIXTURES)).unwrap();
-    let job = Job::like(profile.query(1).unwrap()).with_render_speedup(1000.0).unwrap();
+    let job = Job::from_query(profile.query(1).unwrap()).with_render_speedup(1000.0).unwrap();
     let plan = Predictor::embedded().unwrap().plan(&job, Duration::MAX, [1]).unwrap();
     // The box covers about half of 1024² pixels of 8 bytes, which take 1 ms at 4 GB/s.
     let render = plan.fewest().unwrap().prediction().render();
@@ -196,7 +196,7 @@ fn what_cannot_be_planned_is_refused() {
         predictor.plan(job, Duration::from_secs(1), nodes).unwrap_err().to_string()
     };
     let unprofiled = Job::new(Volume::new(64, 64, 64).unwrap(), image);
-    let stated = Job::like(Query::new(image, 4, "1:2:3".parse().unwrap()).unwrap());
+    let stated = Job::from_query(Query::new(image, 4, "1:2:3".parse().unwrap()).unwrap());
     assert!(refusal(&stated, 1..9).contains("one node count"));
     assert!(refusal(&unprofiled, 1..9).contains("calibrated"));
     assert!(refusal(&unprofiled, 1..1).contains("needs node counts"));

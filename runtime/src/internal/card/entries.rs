@@ -19,7 +19,7 @@ pub(super) fn range_entry((name, [low, high]): (&str, [f64; 2])) -> (String, Str
 
 pub(super) fn amount(text: &str) -> Option<f64> {
     let value: f64 = text.parse().ok()?;
-    (value.is_finite() && value >= 0.0).then_some(value)
+    (0.0..=1e9).contains(&value).then_some(value)
 }
 
 /// Metadata that is being read.

@@ -16,6 +16,8 @@ const RENDER_SHARE: f64 = 0.05;
 pub struct General {
     /// The least and greatest value of each input in training.
     pub ranges: [[f64; 2]; INPUTS],
+    /// Whether it stands for no site in particular, as the shipped one does.
+    pub is_nominal: bool,
     /// The most ranks of a run that was not simulated.
     pub measured_ranks: u32,
     /// The most of any run.
@@ -67,6 +69,7 @@ impl General {
         let mut pairs = vec![
             entry("interval_percent", rounded(self.interval_percent)),
             entry("sparse_interval_percent", rounded(self.sparse_interval_percent)),
+            entry("nominal", self.is_nominal),
             entry("measured_ranks", self.measured_ranks),
             entry("most_ranks", self.most_ranks),
             entry("inputs", NAMES.join(",")),
@@ -95,6 +98,7 @@ impl General {
         site.check().map_err(|error| entries.wrong(format!("in its metadata, {error}")))?;
         Ok(Self {
             ranges: entries.input_ranges(NAMES)?,
+            is_nominal: entries.get("nominal")?,
             measured_ranks: entries.get("measured_ranks")?,
             most_ranks: entries.get("most_ranks")?,
             site,

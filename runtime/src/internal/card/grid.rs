@@ -3,8 +3,8 @@
 use super::OneCluster;
 use super::entries::{Entries, amount, entry, range_entry};
 use crate::Result;
-use crate::internal::features::{self, SIZE_NAMES, SIZES};
-use crate::internal::time::rounded;
+use crate::internal::features::{self, SHAPE_NAMES, SIZE_NAMES, SIZES};
+use crate::internal::{histogram::LONGEST_MS, time::rounded};
 
 const SWEPT: [&str; 2] = ["swept_image_sides", "swept_volume_sides"];
 
@@ -17,6 +17,8 @@ pub struct Grid {
     pub cluster: OneCluster,
     /// The least and greatest value of each input in training.
     pub ranges: [[f64; 2]; SIZES],
+    /// The same for their [`features::shapes`].
+    pub shapes: [[f64; 2]; 2],
     /// The [`features::sides`] of the runs. Held-out runs say nothing of those between.
     pub swept: [Vec<f64>; 2],
     /// Its answer is held between these, since a fitted line can pass through zero.
@@ -51,7 +53,7 @@ impl Grid {
         );
         pairs.extend(self.cluster.entries());
         let ranges = SIZE_NAMES.into_iter().zip(self.ranges).chain([("frame_ms", self.limits_ms)]);
-        pairs.extend(ranges.map(range_entry));
+        pairs.extend(ranges.chain(SHAPE_NAMES.into_iter().zip(self.shapes)).map(range_entry));
         pairs
     }
 
@@ -62,7 +64,8 @@ impl Grid {
             swept: [sides(SWEPT[0])?, sides(SWEPT[1])?],
             cluster: OneCluster::read(entries)?,
             ranges: entries.input_ranges(SIZE_NAMES)?,
-            limits_ms: entries.range("frame_ms")?,
+            shapes: [entries.range(SHAPE_NAMES[0])?, entries.range(SHAPE_NAMES[1])?],
+            limits_ms: entries.range("frame_ms")?.map(|ms| ms.clamp(1e-6, LONGEST_MS)),
             interval_percent: entries.amount("interval_percent")?,
             composite_factor: entries.amount("composite_factor")?,
             p95_factor: entries.amount("p95_factor")?,

@@ -12,7 +12,7 @@ pub use grid::Grid;
 pub use thesis::Thesis;
 
 use super::{features, ratios, time::rounded};
-use crate::{Error, ModelFault, Predictor, Result};
+use crate::{Error, ModelFault, Predictor, Result, Warning};
 use entries::{Entries, entry};
 
 const FORMAT_VERSION: u32 = 1;
@@ -75,6 +75,12 @@ impl Card {
     /// The description of the model that `predictor` runs.
     pub fn of(predictor: &Predictor) -> &Self {
         &predictor.model.card
+    }
+
+    /// The warning that goes with every answer of a model that misses its held-out runs.
+    pub fn poor_warning(&self) -> Option<Warning> {
+        let error_percent = self.held_out_mape_percent;
+        (error_percent > 15.0).then_some(Warning::PoorModel { error_percent })
     }
 
     /// The keys and values of the metadata.

@@ -1,5 +1,6 @@
 //! CSV, with commas, semicolons or tabs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use csv::StringRecord;
@@ -16,8 +17,8 @@ const HEADER_WITHIN: usize = 20;
 struct Record {
     /// The lines before it.
     lines: u64,
-    /// The bytes up to its end.
-    end: usize,
+    /// Where it lies in the text.
+    bytes: Range<usize>,
     cells: StringRecord,
 }
 
@@ -35,7 +36,11 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> + '_ {
         lines += line_ends(&text[std::mem::replace(&mut counted, start)..start]);
         // Text in memory with rows of any length gives the reader nothing to fail on.
         reader.read_record(&mut cells).ok().filter(|is_read| *is_read)?;
-        Some(Record { lines, end: reader.position().byte() as usize, cells: cells.clone() })
+        Some(Record {
+            lines,
+            bytes: start..reader.position().byte() as usize,
+            cells: cells.clone(),
+        })
     };
     std::iter::from_fn(next).filter(|record| record.cells.iter().any(|c| !c.trim().is_empty()))
 }
@@ -56,14 +61,19 @@ impl Delimited {
         for delimiter in *b",;\t|" {
             for record in records(text, delimiter).take(HEADER_WITHIN) {
                 let count = record.cells.iter().filter(|name| knows(&key(name))).count();
+                // No title names so many, and below a header there are rows that must not be lost.
+                let is_header = count >= record.cells.len().clamp(2, 3);
                 if count > best.0 {
                     best = (count, delimiter, Some(record));
+                }
+                if is_header {
+                    break;
                 }
             }
         }
         let (_, delimiter, record) = best;
-        let Record { lines, end, cells } =
-            record.unwrap_or(Record { lines: 0, end: 0, cells: StringRecord::new() });
+        let Record { lines, bytes: Range { end, .. }, cells } =
+            record.unwrap_or(Record { lines: 0, bytes: 0..0, cells: StringRecord::new() });
         let header = Arc::new(Header::new(cells.iter()));
         let mut delimited = Self { delimiter, header, mark: DecimalMark::Point };
         delimited.check_quotes(name, &text[..end], 1)?;
@@ -97,8 +107,8 @@ impl Delimited {
         }
     }
 
-    /// The length of the whole lines outside quotes, and the place of a quote that stays open.
-    pub fn scan(&self, bytes: &[u8]) -> (usize, Option<usize>) {
+    /// The length of the whole records at the start of `bytes`.
+    pub fn whole_records(&self, bytes: &[u8]) -> usize {
         let (mut whole, mut opened, mut outside) = (0, None, 0);
         let past_line =
             |start, end| memchr::memrchr(b'\n', &bytes[start..end]).map(|at| start + at + 1);
@@ -110,14 +120,32 @@ impl Delimited {
                 (whole, opened) = (past_line(outside, at).unwrap_or(whole), Some(at));
             }
         }
-        (past_line(outside, opened.unwrap_or(bytes.len())).unwrap_or(whole), opened)
+        past_line(outside, opened.unwrap_or(bytes.len())).unwrap_or(whole)
     }
 
-    /// Fails on a quoted cell that runs to the end, and so would swallow the rows after it.
-    pub fn check_quotes(&self, name: &str, text: &str, line: u64) -> Result<()> {
-        let cause = "a quote opens here and never closes; close or remove it";
-        let (_, opened) = self.scan(text.as_bytes());
-        opened.map_or(Ok(()), |at| Err(fault(name, line + line_ends(&text[..at]), None, cause)))
+    /// Fails on a quote in one record that swallows the rows after it: one that never closes, or
+    /// that a stray one closes in the middle of a later line's cell.
+    fn check_quotes(&self, name: &str, text: &str, line: u64) -> Result<()> {
+        let (bytes, mut opened, mut outside) = (text.as_bytes(), None, 0);
+        let ends_cell = |at: usize| {
+            bytes.get(at).is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte))
+        };
+        let swallows = |at: usize, what: &str| {
+            let cause = format!("a quote opens here and {what}; close or remove it");
+            Err(fault(name, line + line_ends(&text[..at]), None, cause))
+        };
+        for at in memchr::memchr_iter(b'"', bytes) {
+            let Some(start) = opened.take() else {
+                opened = (at == outside || ends_cell(at - 1)).then_some(at);
+                continue;
+            };
+            outside = at + 1;
+            let lines = line_ends(&text[start..at]);
+            if lines > 0 && !ends_cell(outside) && bytes[outside] != b'"' {
+                return swallows(start, &format!("takes in the next {lines} lines"));
+            }
+        }
+        opened.map_or(Ok(()), |at| swallows(at, "never closes, so no later line is read"))
     }
 
     /// Tables that were joined end to end repeat their header, and a comment may stand between rows.
@@ -147,13 +175,15 @@ impl Delimited {
     }
 
     pub fn rows(self, name: String, text: &str, line: u64) -> Rows<'_> {
-        if let Err(error) = self.check_quotes(&name, text, line) {
-            return Box::new(std::iter::once(Err(error)));
-        }
-        Box::new(records(text, self.delimiter).filter_map(
-            move |Record { lines, cells, .. }| {
-                self.is_row(&cells).then(|| self.row(&name, line + lines, cells))
-            },
-        ))
+        let delimiter = self.delimiter;
+        let row = move |Record { lines, bytes, cells }| match self.check_quotes(
+            &name,
+            &text[bytes],
+            line + lines,
+        ) {
+            Ok(()) => self.is_row(&cells).then(|| self.row(&name, line + lines, cells)),
+            Err(error) => Some(Err(error)),
+        };
+        Box::new(records(text, delimiter).filter_map(row))
     }
 }

@@ -131,7 +131,7 @@ impl Stream {
 
     fn block(&mut self) -> Result<Option<Block>> {
         let whole_rows = |bytes: &[u8]| match &self.dialect.syntax {
-            Syntax::Delimited(delimited) => delimited.scan(bytes).0,
+            Syntax::Delimited(delimited) => delimited.whole_records(bytes),
             _ => memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1),
         };
         let ahead = self.source.ahead(BLOCK_BYTES)?.as_bytes();
@@ -163,9 +163,18 @@ impl Iterator for Stream {
     type Item = Result<Block>;
 
     fn next(&mut self) -> Option<Result<Block>> {
+        let line = self.line;
         match self.ready.pop_front() {
             Some(block) => Some(Ok(block)),
-            None => self.block().inspect_err(|_| self.end()).transpose(),
+            None => {
+                let placed = |error| match error {
+                    Error::File { path, cause } => {
+                        Error::File { path, cause: format!("soon after line {line}, {cause}") }
+                    }
+                    other => other,
+                };
+                self.block().inspect_err(|_| self.end()).map_err(placed).transpose()
+            }
         }
     }
 }
