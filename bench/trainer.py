@@ -20,6 +20,7 @@ RUNS = ROOT / "models/runs/protocol"
 HELD_OUT = RUNS / "choose.csv"
 BINS = [f"bin{index}" for index in range(10)]
 TIMES = ["render_min_ms", "render_mean_ms", "render_max_ms"]
+KINDS = ("thesis", "general", "polynomial", "relu")
 MOST_EPOCHS = 4000
 Array = NDArray[numpy.float64]
 # A table's inputs and targets, and what turns an output into milliseconds.
@@ -92,18 +93,16 @@ def main() -> None:
     more.frame_ms *= numpy.random.default_rng(0).uniform(1, 1.01, len(more))
     more.to_csv(folder / "more.csv", index=False)
 
-    ours, percent = fit(folder, "--kind thesis")
-    for name, pose in [("logarithms", logarithms), ("our ratios", our_ratios)]:
+    fits = {kind: fit(folder, f"--kind {kind}") for kind in KINDS}
+    for kind, pose in [("thesis", logarithms), ("thesis", our_ratios), ("general", logarithms)]:
+        ours, percent = fits[kind]
         seconds, outcome = sklearn_seconds(runs, pose, percent)
         detail = f"{ours.seconds:.1f} s for {percent:.2f}%; in {seconds:.1f} s it {outcome}"
-        targets.at_most(
-            f"{len(runs)} rows / MLPRegressor on {name}", ours.seconds / seconds, 1, detail
-        )
+        name = f"{kind} / MLPRegressor on {pose.__name__.replace('_', ' ')}"
+        targets.at_most(name, ours.seconds / seconds, 1, detail)
 
-    for kind in ("thesis", "general", "polynomial", "relu"):
-        small, large = (
-            fit(folder, f"--kind {kind}", table)[0] for table in ("runs.csv", "more.csv")
-        )
+    for kind, (small, _) in fits.items():
+        large, _ = fit(folder, f"--kind {kind}", "more.csv")
         for what, unit, one, ten in zip(
             ("time", "memory"), ("s", "MiB"), small, large, strict=True
         ):
@@ -117,7 +116,7 @@ def main() -> None:
     if not WITH_LIBTORCH.exists():
         print("     libtorch is not compared; scripts/libtorch builds for it")
         targets.finish()
-    for kind in ("thesis", "general"):
+    for kind in ("thesis", "relu"):
         for device in ("cpu", "libtorch"):
             usage, percent = fit(folder, f"--kind {kind} --device {device}", program=WITH_LIBTORCH)
             print(
