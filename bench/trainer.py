@@ -21,7 +21,9 @@ HELD_OUT = RUNS / "choose.csv"
 BINS = [f"bin{index}" for index in range(10)]
 TIMES = ["render_min_ms", "render_mean_ms", "render_max_ms"]
 KINDS = ("thesis", "general", "polynomial", "relu")
-MOST_EPOCHS = 4000
+# If the peer never reaches our error, it is stopped only once it has had more time than we took.
+EPOCHS_A_SECOND = 500
+FEWEST_EPOCHS = 4000
 Array = NDArray[numpy.float64]
 # A table's inputs and targets, and what turns an output into milliseconds.
 Problem = tuple[Array, Array, Callable[[Array], Array]]
@@ -46,7 +48,7 @@ def our_ratios(table: pandas.DataFrame) -> Problem:
 
 
 def sklearn_seconds(
-    runs: pandas.DataFrame, pose: Callable[[pandas.DataFrame], Problem], percent: float
+    runs: pandas.DataFrame, pose: Callable[[pandas.DataFrame], Problem], percent: float, most: int
 ) -> tuple[float, str]:
     """The time of a `fit` with just the epochs that reach this held-out error, or with the most."""
     held_out = pandas.read_csv(HELD_OUT)
@@ -64,7 +66,7 @@ def sklearn_seconds(
         )
 
     trial, best, epochs = network(1), numpy.inf, 0
-    while best > percent and epochs < MOST_EPOCHS:
+    while best > percent and epochs < most:
         output = trial.partial_fit(inputs, targets).predict(unseen)
         errors = abs(to_ms(centre + spread * output) / held_out.frame_ms - 1)
         best, epochs = min(best, 100 * errors.mean()), epochs + 1
@@ -96,7 +98,8 @@ def main() -> None:
     fits = {kind: fit(folder, f"--kind {kind}") for kind in KINDS}
     for kind, pose in [("thesis", logarithms), ("thesis", our_ratios), ("general", logarithms)]:
         ours, percent = fits[kind]
-        seconds, outcome = sklearn_seconds(runs, pose, percent)
+        most = max(FEWEST_EPOCHS, int(EPOCHS_A_SECOND * ours.seconds))
+        seconds, outcome = sklearn_seconds(runs, pose, percent, most)
         detail = f"{ours.seconds:.1f} s for {percent:.2f}%; in {seconds:.1f} s it {outcome}"
         name = f"{kind} / MLPRegressor on {pose.__name__.replace('_', ' ')}"
         targets.at_most(name, ours.seconds / seconds, 1, detail)
