@@ -9,6 +9,10 @@ fn main() {
     for name in ["general", "thesis"] {
         let path = format!("../../models/{name}.onnx");
         println!("cargo::rerun-if-changed={path}");
-        ModelGen::new().input(&path).out_dir("").load_strategy(LoadStrategy::Embedded).run_from_script();
+        ModelGen::new()
+            .input(&path)
+            .out_dir("")
+            .load_strategy(LoadStrategy::Embedded)
+            .run_from_script();
     }
 }
