@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use framecast::internal::import::{Log, network, paraview, timings};
-use framecast::internal::table::{Defaults, Table};
+use framecast::internal::table::{Defaults, Stream, Table};
 use framecast::internal::{encoding, frames, lists};
 use framecast::{Cluster, Image, Load, Network, Profile};
 use framecast_render::transfer::Transfer;
@@ -60,6 +60,12 @@ fn text(parser: &str, text: String) -> Option<()> {
             assert!(channels.all(|channel| (0.0..=1.0).contains(&channel)));
         }
         "csv" | "jsonl" => {
+            if let Ok(stream) = Stream::new("a", Box::new(std::io::Cursor::new(text.clone()))) {
+                let dialect = stream.dialect().clone();
+                stream
+                    .flatten()
+                    .for_each(|block| dialect.rows(&block.text, block.line).for_each(drop));
+            }
             for row in Table::new("a", text).rows().flatten() {
                 assert!(row.run(&Defaults::default()).map_or(true, |run| run.frame_ms.is_finite()));
             }

@@ -79,7 +79,7 @@ fn the_validation_runs_change_no_training_and_no_choice() {
         let training = Vec::from_iter(curves.into_iter().filter(|row| row["set"] == "training"));
         (
             training,
-            Vec::from_iter(finals.iter().map(|row| number(row, "l2"))),
+            Vec::from_iter(finals.iter().map(|row| row["l2"].clone())),
             number(&finals[0], "mse"),
         )
     };

@@ -99,12 +99,10 @@ fn answers_come_while_the_table_does_and_a_closed_pipe_ends_it() {
 
 #[test]
 fn a_stray_quote_is_an_error_that_spares_the_rows_before_it() {
-    let (good, stray) = (row(1), "1,64,64,1,1,\"oops\n");
-    for (rest, cause) in [("", "never closes"), (stray, "takes in the next 2 lines")] {
-        let (code, out, err) = run(
-            "predict - --keep-going --format json",
-            [HEADER, &good, stray, &good, rest].concat(),
-        );
+    let (good, stray) = ("1,64,64,1,1,\n", "1,64,64,1,1,\"oops\n");
+    for (rest, cause) in [("", "never closes"), (stray, "swallows all up to line 5")] {
+        let (code, out, err) =
+            run("predict - --keep-going --format json", [HEADER, good, stray, good, rest].concat());
         assert!(code == 1 && err.contains("line 3") && err.contains(cause), "{err}");
         assert!(out.starts_with("{\"id\":\"1\""), "{out}");
     }

@@ -142,7 +142,10 @@ impl Delimited {
             outside = at + 1;
             let lines = line_ends(&text[start..at]);
             if lines > 0 && !ends_cell(outside) && bytes[outside] != b'"' {
-                return swallows(start, &format!("takes in the next {lines} lines"));
+                return swallows(
+                    start,
+                    &format!("swallows all up to line {}", line + line_ends(&text[..at])),
+                );
             }
         }
         opened.map_or(Ok(()), |at| swallows(at, "never closes, so no later line is read"))
