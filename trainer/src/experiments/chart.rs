@@ -32,7 +32,7 @@ pub struct Panel {
     pub title: String,
     /// What lies along x and along y.
     pub axes: [&'static str; 2],
-    /// Whether y is drawn by its logarithm.
+    /// Whether y is drawn by its logarithm, if it spans enough for that.
     pub is_log: bool,
     pub series: Vec<Series>,
 }
@@ -62,14 +62,13 @@ impl Panel {
 
     fn draw(&self, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Result<()> {
         let xs = span(self.points().map(|(x, _)| x));
-        if !self.is_log {
+        let logs = span(self.points().filter(|(_, y)| *y > 0.0).map(|(_, y)| y.log10()));
+        // A logarithmic axis has ticks only at powers of ten, and needs two.
+        if !self.is_log || logs.end.floor() <= logs.start.ceil() {
             let ys = span(self.points().map(|(_, y)| y));
             return self.draw_on(area, xs, ys.clone(), ys);
         }
-        let logs = span(self.points().filter(|(_, y)| *y > 0.0).map(|(_, y)| y.log10()));
-        // A logarithmic axis has ticks only where it spans a power of ten.
-        let wider = (1.0 - (logs.end - logs.start)).max(0.0) / 2.0;
-        let ys = 10_f64.powf(logs.start - wider)..10_f64.powf(logs.end + wider);
+        let ys = 10_f64.powf(logs.start)..10_f64.powf(logs.end);
         self.draw_on(area, xs, ys.clone().log_scale(), ys)
     }
 
