@@ -12,27 +12,25 @@ pub const INPUT: &str = "inputs";
 
 /// A graph that is being written. Each node is named after its one output.
 #[derive(Default)]
-pub struct Graph(pub pb::GraphProto);
+pub struct Graph(pb::GraphProto);
 
 impl Graph {
-    pub fn floats(&mut self, name: &str, shape: &[usize], values: &[f32]) {
-        self.0.initializer.push(pb::TensorProto {
+    /// Adds a constant that has no numbers yet.
+    pub fn constant(&mut self, name: &str, shape: &[usize], of: DataType) -> &mut pb::TensorProto {
+        self.0.initializer.push_mut(pb::TensorProto {
             name: name.to_owned(),
             dims: shape.iter().map(|side| *side as i64).collect(),
-            data_type: DataType::Float.into(),
-            float_data: values.to_vec(),
+            data_type: of.into(),
             ..Default::default()
-        });
+        })
+    }
+
+    pub fn floats(&mut self, name: &str, shape: &[usize], values: &[f32]) {
+        self.constant(name, shape, DataType::Float).float_data = values.to_vec();
     }
 
     pub fn doubles(&mut self, name: &str, shape: &[usize], values: &[f64]) {
-        self.0.initializer.push(pb::TensorProto {
-            name: name.to_owned(),
-            dims: shape.iter().map(|side| *side as i64).collect(),
-            data_type: DataType::Double.into(),
-            double_data: values.to_vec(),
-            ..Default::default()
-        });
+        self.constant(name, shape, DataType::Double).double_data = values.to_vec();
     }
 
     pub fn cast(&mut self, output: &str, input: &str, to: DataType) {

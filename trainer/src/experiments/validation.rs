@@ -1,6 +1,7 @@
 //! The forms on the validation runs: the final model, the run without bins, and the jitter.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 
@@ -31,28 +32,28 @@ impl Protocol {
         images.into_iter().map(group).collect()
     }
 
+    /// The name of each validation set, and where its runs lie among all.
+    fn sets(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.roles.validating.iter().scan(0, |end, (name, data)| {
+            *end += data.runs.len();
+            Some((name.as_str(), *end - data.runs.len()..*end))
+        })
+    }
+
     fn groups(&self) -> Vec<Group> {
-        let (count, mut start) = (self.runs.len(), 0);
-        let whole = |set: &str, range: std::ops::Range<usize>| {
+        let count = self.runs.len();
+        let whole = |(set, range): (&str, Range<usize>)| {
             let has = (0..count).map(|at| range.contains(&at)).collect();
             Group { set: set.to_owned(), image: "all".to_owned(), has }
         };
-        let mut groups = vec![whole("all", 0..count)];
-        for (name, data) in &self.roles.validating {
-            groups.push(whole(name, start..start + data.runs.len()));
-            start += data.runs.len();
-        }
-        groups.extend(self.images().into_iter().map(|(_, group)| group));
-        groups
+        let sets = std::iter::once(("all", 0..count)).chain(self.sets()).map(whole);
+        sets.chain(self.images().into_iter().map(|(_, group)| group)).collect()
     }
 
-    /// The runs of the largest validation set, among all. The curves and the jitter are of these.
-    fn drawn(&self) -> std::ops::Range<usize> {
-        let ranges = self.roles.validating.iter().scan(0, |end, (_, data)| {
-            *end += data.runs.len();
-            Some(*end - data.runs.len()..*end)
-        });
-        ranges.max_by_key(ExactSizeIterator::len).unwrap_or_default()
+    /// The largest set, in words, and its runs. The curves and the jitter are of these.
+    fn shown(&self) -> (String, Range<usize>) {
+        let (name, runs) = self.sets().max_by_key(|(_, runs)| runs.len()).unwrap_or_default();
+        (format!("the {} {} runs of {name:?}", runs.len(), self.origin), runs)
     }
 
     /// A row for each group and each of `forms`, as the network answers and as a file does.
@@ -83,22 +84,16 @@ impl Protocol {
         sheet.into_text()
     }
 
-    /// The drawn runs, in words.
-    fn drawn_name(&self) -> String {
-        let largest = self.roles.validating.iter().max_by_key(|(_, data)| data.runs.len());
-        let name = largest.map(|(name, _)| name.as_str()).unwrap_or_default();
-        format!("the {} {} runs of {name:?}", self.drawn().len(), self.origin)
-    }
-
     /// A panel of three curves for each title and its predictions.
     fn curves_svg(&self, what: &str, panels: &[(String, &[Vec<f64>])]) -> Result<String> {
-        let (runs, all) = (&self.runs[self.drawn()], curves::of(&self.runs[self.drawn()]));
+        let (set, shown) = self.shown();
+        let runs = &self.runs[shown.clone()];
+        let all = curves::of(runs);
         let drawn = curves::three(&all);
         let panel = |(name, predicted): &(String, &[Vec<f64>])| {
-            let [_, r2, mape, _] =
-                sheet::errors(&self.scores(predicted, |at| self.drawn().contains(&at)))
-                    .map(|(_, own)| own.map_or(f64::NAN, Spread::median));
-            let predicted = Vec::from_iter(predicted.iter().map(|all| all[self.drawn()].to_vec()));
+            let [_, r2, mape, _] = sheet::errors(&self.scores(predicted, |at| shown.contains(&at)))
+                .map(|(_, own)| own.map_or(f64::NAN, Spread::median));
+            let predicted = Vec::from_iter(predicted.iter().map(|all| all[shown.clone()].to_vec()));
             let series = drawn.iter().map(|curve| curve.series(runs, &predicted)).collect();
             Panel {
                 title: format!("{name}: R² {r2:.3}, error {mape:.1}%"),
@@ -107,14 +102,15 @@ impl Protocol {
                 series,
             }
         };
-        let caption =
-            format!("{what}, on {}. Dots are measured; bands span the seeds.", self.drawn_name());
+        let caption = format!("{what}, on {set}. Dots are measured; bands span the seeds.");
         let legend = Vec::from_iter(drawn.iter().map(|curve| curve.name.clone()));
         chart::svg(&caption, &legend, &Vec::from_iter(panels.iter().map(panel)))
     }
 
     fn jitter(&self, forms: &[Trained]) -> Result<Files> {
-        let (runs, images, mut sheet) = (&self.runs[self.drawn()], self.images(), Sheet::default());
+        let (set, shown) = self.shown();
+        let (runs, images, mut sheet) =
+            (&self.runs[shown.clone()], self.images(), Sheet::default());
         let all = curves::of(runs);
         let panel = |title: &str, y| Panel {
             title: title.to_owned(),
@@ -130,17 +126,15 @@ impl Protocol {
         for own in forms {
             let mut lines: [Series; 3] = Default::default();
             for (side, Group { image, has, .. }) in
-                images.iter().filter(|(_, own)| own.has[self.drawn()].contains(&true))
+                images.iter().filter(|(_, own)| own.has[shown.clone()].contains(&true))
             {
                 let curves = || all.iter().filter(|curve| (curve.pixels as f64).sqrt() == *side);
                 let jitters = own
                     .bare
                     .iter()
-                    .filter_map(|all| curves::jitter_percent(curves(), runs, &all[self.drawn()]));
+                    .filter_map(|all| curves::jitter_percent(curves(), runs, &all[shown.clone()]));
                 let (errors, jitter) = (
-                    sheet::errors(
-                        &self.scores(&own.bare, |at| has[at] && self.drawn().contains(&at)),
-                    ),
+                    sheet::errors(&self.scores(&own.bare, |at| has[at] && shown.contains(&at))),
                     Spread::of(jitters),
                 );
                 let more =
@@ -155,8 +149,7 @@ impl Protocol {
             }
             panels.iter_mut().zip(lines).for_each(|(panel, series)| panel.series.push(series));
         }
-        let caption =
-            format!("Each form's network alone, on {}. Bands span the seeds.", self.drawn_name());
+        let caption = format!("Each form's network alone, on {set}. Bands span the seeds.");
         let legend = Vec::from_iter(forms.iter().map(|own| own.form.to_string()));
         Ok(vec![
             ("jitter.csv", sheet.into_text()),

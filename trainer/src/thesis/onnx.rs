@@ -3,7 +3,7 @@
 use framecast::internal::card::{Card, Thesis};
 use framecast::internal::features::{INPUTS, NAMES};
 use framecast::internal::histogram::BINS;
-use tract_onnx::pb::{self, tensor_proto::DataType};
+use tract_onnx::pb::tensor_proto::DataType;
 
 use super::Model;
 use super::form::{Form, LEAST_SHARE, level};
@@ -16,13 +16,8 @@ impl Graph {
     /// Splits the input into its first six columns, by their names, and `bins`.
     fn split_input(&mut self) {
         let names = NAMES[..6].iter().chain(&["bins"]);
-        self.0.initializer.push(pb::TensorProto {
-            name: "column_widths".to_owned(),
-            dims: vec![7],
-            data_type: DataType::Int64.into(),
-            int64_data: vec![1, 1, 1, 1, 1, 1, INPUTS as i64 - 6],
-            ..Default::default()
-        });
+        self.constant("column_widths", &[7], DataType::Int64).int64_data =
+            vec![1, 1, 1, 1, 1, 1, INPUTS as i64 - 6];
         let split = self.node("columns", "Split", &[INPUT, "column_widths"]);
         split.output = names.map(|name| (*name).to_owned()).collect();
         split.attribute.push(along_columns());
