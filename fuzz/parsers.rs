@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use framecast::internal::import::{Log, network, paraview, timings};
 use framecast::internal::table::{Defaults, Stream, Table};
 use framecast::internal::{encoding, frames, lists};
-use framecast::{Cluster, Image, Load, Network, Profile};
+use framecast::{Image, Load, Network, Scheme};
 use framecast_render::transfer::Transfer;
-use framecast_render::volume::{RawOptions, Summary, Volume};
+use framecast_render::volume::{RawOptions, Summary, Volume, parse_size, parse_spacing};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").expect("use fuzz/run"));
 
@@ -88,6 +88,12 @@ fn text(parser: &str, text: String) -> Option<()> {
             assert!(text.parse::<Load>().map_or(true, |load| load.min() <= load.max()));
             assert!(text.parse::<Image>().map_or(true, |image| image.pixels() > 0));
             assert!(text.parse::<Network>().map_or(true, |link| link.gigabits_per_second() > 0.0));
+            assert!(
+                text.parse::<Scheme>()
+                    .map_or(true, |own| own.to_string().parse().ok() == Some(own))
+            );
+            assert!(text.parse::<framecast::Volume>().map_or(true, |volume| volume.voxels() > 0));
+            let _ = (parse_size(&text), parse_spacing(&text));
         }
         _ => panic!("there is no parser {parser:?}"),
     }
@@ -100,8 +106,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             volume(&format!("a.{ending}"), bytes)
         }
         "raw" => raw(bytes),
-        "profile" => Profile::open(saved("a.json", bytes)).ok().map(drop),
-        "cluster" => Cluster::open(saved("a.json", bytes)).ok().map(drop),
         parser => encoding::decode(bytes.to_vec(), "a".as_ref())
             .ok()
             .and_then(|decoded| text(parser, decoded)),
