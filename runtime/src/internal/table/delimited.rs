@@ -7,7 +7,7 @@ use csv::StringRecord;
 
 use super::dialect::{Rows, fault, line_ends};
 use super::number::DecimalMark;
-use super::{ALIASES, Header, Row, columns::key};
+use super::{ALIASES, Header, Row, columns::key, quotes};
 use crate::Result;
 
 /// Titles and comments may stand above the header, within this many records.
@@ -76,7 +76,7 @@ impl Delimited {
             record.unwrap_or(Record { lines: 0, bytes: 0..0, cells: StringRecord::new() });
         let header = Arc::new(Header::new(cells.iter()));
         let mut delimited = Self { delimiter, header, mark: DecimalMark::Point };
-        delimited.check_quotes(name, &text[..end], 1)?;
+        quotes::check(name, &text[..end], 1, delimiter)?;
         if let Some(column) = delimited.header.repeated() {
             return Err(fault(name, lines + 1, Some(&column.name), "it comes twice; remove one"));
         }
@@ -109,46 +109,7 @@ impl Delimited {
 
     /// The length of the whole records at the start of `bytes`.
     pub fn whole_records(&self, bytes: &[u8]) -> usize {
-        let (mut whole, mut opened, mut outside) = (0, None, 0);
-        let past_line =
-            |start, end| memchr::memrchr(b'\n', &bytes[start..end]).map(|at| start + at + 1);
-        for at in memchr::memchr_iter(b'"', bytes) {
-            // A quote opens at a cell's start, and again right after it closed: that is a doubled one.
-            if opened.take().is_some() {
-                outside = at + 1;
-            } else if at == outside || [self.delimiter, b'\n', b'\r'].contains(&bytes[at - 1]) {
-                (whole, opened) = (past_line(outside, at).unwrap_or(whole), Some(at));
-            }
-        }
-        past_line(outside, opened.unwrap_or(bytes.len())).unwrap_or(whole)
-    }
-
-    /// Fails on a quote in one record that swallows the rows after it: one that never closes, or
-    /// that a stray one closes in the middle of a later line's cell.
-    fn check_quotes(&self, name: &str, text: &str, line: u64) -> Result<()> {
-        let (bytes, mut opened, mut outside) = (text.as_bytes(), None, 0);
-        let ends_cell = |at: usize| {
-            bytes.get(at).is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte))
-        };
-        let swallows = |at: usize, what: &str| {
-            let cause = format!("a quote opens here and {what}; close or remove it");
-            Err(fault(name, line + line_ends(&text[..at]), None, cause))
-        };
-        for at in memchr::memchr_iter(b'"', bytes) {
-            let Some(start) = opened.take() else {
-                opened = (at == outside || ends_cell(at - 1)).then_some(at);
-                continue;
-            };
-            outside = at + 1;
-            let lines = line_ends(&text[start..at]);
-            if lines > 0 && !ends_cell(outside) && bytes[outside] != b'"' {
-                return swallows(
-                    start,
-                    &format!("swallows all up to line {}", line + line_ends(&text[..at])),
-                );
-            }
-        }
-        opened.map_or(Ok(()), |at| swallows(at, "never closes, so no later line is read"))
+        quotes::whole_records(bytes, self.delimiter)
     }
 
     /// Tables that were joined end to end repeat their header, and a comment may stand between rows.
@@ -179,13 +140,11 @@ impl Delimited {
 
     pub fn rows(self, name: String, text: &str, line: u64) -> Rows<'_> {
         let delimiter = self.delimiter;
-        let row = move |Record { lines, bytes, cells }| match self.check_quotes(
-            &name,
-            &text[bytes],
-            line + lines,
-        ) {
-            Ok(()) => self.is_row(&cells).then(|| self.row(&name, line + lines, cells)),
-            Err(error) => Some(Err(error)),
+        let row = move |Record { lines, bytes, cells }| {
+            if let Err(error) = quotes::check(&name, &text[bytes], line + lines, delimiter) {
+                return Some(Err(error));
+            }
+            self.is_row(&cells).then(|| self.row(&name, line + lines, cells))
         };
         Box::new(records(text, delimiter).filter_map(row))
     }

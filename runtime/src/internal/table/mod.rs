@@ -7,6 +7,7 @@ mod header;
 mod json_lines;
 mod number;
 mod query;
+mod quotes;
 mod row;
 mod stream;
 
