@@ -9,7 +9,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use prost::Message;
 use tract_core::prelude::*;
 
-use crate::internal::card::Card;
+use crate::internal::card::{Card, Kind};
 use crate::{Error, ModelFault, Result};
 
 /// The largest file that is loaded. Ours have under 40 KiB.
@@ -99,14 +99,21 @@ fn check_constant(name: &str, constant: &file::Constant) -> Result<()> {
 impl Engine {
     /// Loads the bytes of an ONNX file, which messages call `name`.
     pub fn load(name: &str, bytes: &[u8]) -> Result<Self> {
-        Self::load_up_to(name, bytes, None)
+        Self::load_up_to(name, bytes, |_| None)
     }
 
-    /// The same, but a graph that has a value named `early` ends there.
-    pub(crate) fn load_up_to(
+    /// The same without the half of a `thesis` graph that bounds it, which the predictor does in doubles.
+    pub(crate) fn load_for_predictor(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::load_up_to(name, bytes, |kind| {
+            matches!(kind, Kind::Thesis(_)).then_some("network_ms")
+        })
+    }
+
+    /// A graph that has the value which `end` names for its kind ends there.
+    fn load_up_to(
         name: &str,
         bytes: &[u8],
-        early: Option<&'static str>,
+        end: fn(&Kind) -> Option<&'static str>,
     ) -> Result<Self> {
         if bytes.len() as u64 > LIMIT_MIB << 20 {
             return Err(Self::too_large(name));
@@ -118,6 +125,7 @@ impl Engine {
         let metadata = Vec::from_iter(metadata.into_iter().map(|entry| (entry.key, entry.value)));
         let card = Card::from_metadata(name, &metadata)?;
         graph.constants.iter().try_for_each(|constant| check_constant(name, constant))?;
+        let early = end(&card.kind);
         let single =
             Runner::new(&graph, [card.kind.inputs(), 1], early).map_err(|e| broken(name, &e))?;
         Ok(Self { name: name.to_owned(), card, graph, early, single, chunked: OnceLock::new() })

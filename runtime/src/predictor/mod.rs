@@ -71,8 +71,7 @@ impl Predictor {
     /// assert!(matches!(refusal, Err(Error::Model { fault: ModelFault::Damaged, .. })));
     /// ```
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        // Half of a `thesis` graph bounds this value. The predictor does that itself, in doubles.
-        let model = Arc::new(Engine::load_up_to(name, bytes, Some("network_ms"))?);
+        let model = Arc::new(Engine::load_for_predictor(name, bytes)?);
         Ok(Self { model, cluster: None, threads: None })
     }
 
