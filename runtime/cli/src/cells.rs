@@ -26,12 +26,20 @@ pub const ADDED: [&str; 41] = [
     "bottleneck", "basis", "warnings", "error",
 ];
 /// Where the groups of [`ADDED`] start. From the results on, they replace a row's own cells.
-pub const OCCASIONAL: usize = 12;
-const VOLUME: usize = 14;
-pub const TIMES: usize = 17;
-pub const BINS: usize = 20;
-pub const RESULTS: usize = 31;
-pub const ERROR: usize = 40;
+pub const OCCASIONAL: usize = place("active_fraction");
+pub const TIMES: usize = place("render_min_ms");
+pub const BINS: usize = place("bin0");
+pub const RESULTS: usize = place("predicted_ms");
+pub const ERROR: usize = place("error");
+
+/// The index of a column in [`ADDED`]. In a constant, a name that is not there does not compile.
+const fn place(name: &str) -> usize {
+    let mut at = 0;
+    while !ADDED[at].as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+        at += 1;
+    }
+    at
+}
 
 /// What a cell's text is.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,13 +99,13 @@ impl Layout {
                 None => column.name.clone(),
             });
         }
-        let place = |name: &str| {
+        let index_of = |name: &str| {
             header.find(name).unwrap_or_else(|| {
                 names.push(name.to_owned());
                 names.len() - 1
             })
         };
-        let places = ADDED.map(place).to_vec();
+        let places = ADDED.map(index_of).to_vec();
         Self { header, names, known, places }
     }
 }
@@ -218,12 +226,24 @@ impl Cells {
             [image.width(), image.height(), query.nodes(), case.ranks_per_node, case.gpus]
                 .map(Whole),
         );
-        self.add(5, [New::Word(&case.scheme), Whole(case.pixel_bytes)]);
-        self.add(7, [case.active_fraction.is_some(), case.gather].map(Flag));
-        self.add(9, [case.latency_us, case.link_gbps, case.blend_ns].map(Number));
+        self.add(const { place("scheme") }, [New::Word(&case.scheme), Whole(case.pixel_bytes)]);
+        self.add(
+            const { place("sparse") },
+            [case.active_fraction.is_some(), case.gather].map(Flag),
+        );
+        self.add(
+            const { place("latency_us") },
+            [case.latency_us, case.link_gbps, case.blend_ns].map(Number),
+        );
         self.add(OCCASIONAL, case.active_fraction.map(Number));
-        self.add(OCCASIONAL + 1, (case.ranks_per_node > 1).then_some(Number(case.memory_gbps)));
-        self.add(VOLUME, query.volume().into_iter().flat_map(|volume| volume.size().map(Whole)));
+        self.add(
+            const { place("memory_gbps") },
+            (case.ranks_per_node > 1).then_some(Number(case.memory_gbps)),
+        );
+        self.add(
+            const { place("volume_x") },
+            query.volume().into_iter().flat_map(|volume| volume.size().map(Whole)),
+        );
         // Times that were worked out or extended must not come back as if they had been measured.
         let has = |warning: Warning| prediction.warnings().contains(&warning);
         let is_measured = query.load().is_some() || *is_profiled && !has(Warning::ExtendedProfile);
@@ -246,8 +266,11 @@ impl Cells {
             RESULTS,
             [p.mean(), p.render(), p.composite(), p.p95(), p.low(), p.high()].map(New::Time),
         );
-        self.add(RESULTS + 6, [New::Word(&p.bottleneck()), New::Word(&p.basis())]);
-        self.put(self.layout.places[ERROR - 1], Kind::List, |text| {
+        self.add(
+            const { place("bottleneck") },
+            [New::Word(&p.bottleneck()), New::Word(&p.basis())],
+        );
+        self.put(self.layout.places[const { place("warnings") }], Kind::List, |text| {
             let _ = p.warnings().iter().try_for_each(|warning| writeln!(text, "{warning}"));
         });
         if may_fail {

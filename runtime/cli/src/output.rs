@@ -62,7 +62,7 @@ pub fn note(text: impl std::fmt::Display) {
 /// `text` with an apostrophe before whatever a spreadsheet would run as a formula.
 ///
 /// A spreadsheet that expects semicolons or tabs starts a new cell at each, even inside quotes.
-pub fn inert(text: &str) -> Cow<'_, str> {
+fn inert(text: &str) -> Cow<'_, str> {
     const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let runs =
         |cell: &str| cell.starts_with(SIGNS) && !cell.trim().parse().is_ok_and(f64::is_finite);
@@ -78,6 +78,48 @@ pub fn inert(text: &str) -> Cow<'_, str> {
         safe.extend([if is_formula { "'" } else { "" }, cell]);
     }
     safe.into()
+}
+
+/// Adds `text` as a cell of CSV.
+pub fn csv_text(text: &str, out: &mut String) {
+    let text = inert(text);
+    if text.contains([',', '"', '\n', '\r']) {
+        out.extend(["\"", &text.replace('"', "\"\""), "\""]);
+    } else {
+        *out += &text;
+    }
+}
+
+/// `cells` as a line of CSV.
+pub fn csv_line(cells: &[impl AsRef<str>]) -> String {
+    let mut line = String::new();
+    for (at, cell) in cells.iter().enumerate() {
+        line += if at > 0 { "," } else { "" };
+        csv_text(cell.as_ref(), &mut line);
+    }
+    line + "\n"
+}
+
+/// The columns of CSV, in the order in which their names first came.
+#[derive(Default)]
+pub struct CsvHeader {
+    pub names: Vec<String>,
+    places: HashMap<String, usize>,
+}
+
+impl CsvHeader {
+    /// The index of the column `name`, which is added if it is new.
+    pub fn add(&mut self, name: &str) -> usize {
+        self.find(name).unwrap_or_else(|| {
+            self.places.insert(name.to_owned(), self.names.len());
+            self.names.push(name.to_owned());
+            self.names.len() - 1
+        })
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
+    }
 }
 
 pub fn write_json(out: &mut impl Write, records: impl Iterator<Item = Record>) -> Result<()> {
@@ -96,30 +138,19 @@ pub fn write_csv(
     out: &mut impl Write,
     records: impl Iterator<Item = Record> + Clone,
 ) -> Result<()> {
-    let (mut header, mut places) = (Vec::new(), HashMap::new());
+    let mut header = CsvHeader::default();
     for (name, _) in records.clone().flatten() {
-        places.entry(name).or_insert_with_key(|name| {
-            header.push(inert(name).into_owned());
-            header.len() - 1
-        });
+        header.add(&name);
     }
-    let mut csv = csv::Writer::from_writer(out);
-    let mut write = |cells: &[String]| {
-        csv.write_record(cells).map_err(|error| match error.into_kind() {
-            // A closed pipe must be seen as one.
-            csv::ErrorKind::Io(error) => error,
-            other => std::io::Error::other(format!("{other:?}")),
-        })
-    };
-    write(&header)?;
+    out.write_all(csv_line(&header.names).as_bytes())?;
     for record in records {
-        let mut cells = vec![String::new(); header.len()];
+        let mut cells = vec![Cow::from(""); header.names.len()];
         for (name, value) in &record {
-            cells[places[name]] = inert(&value.text()).into_owned();
+            cells[header.add(name)] = value.text();
         }
-        write(&cells)?;
+        out.write_all(csv_line(&cells).as_bytes())?;
     }
-    Ok(csv.flush()?)
+    Ok(out.flush()?)
 }
 
 /// Prints columns of text, those that hold numbers flush right. The first row may be a header.

@@ -1,5 +1,7 @@
 //! Lists of numbers as command lines and sweep files write them.
 
+use std::ops::RangeInclusive;
+
 use super::setup::check_count;
 use crate::{Error, Result};
 
@@ -28,11 +30,14 @@ pub fn node_counts(text: &str) -> Result<Vec<u32>> {
 /// Writes counts as [`node_counts`] reads them.
 pub fn show_counts(counts: &[u32]) -> String {
     let runs = counts.chunk_by(|a, b| a.checked_add(1) == Some(*b));
-    let parts: Vec<String> = runs
-        .map(|run| match run {
-            [first, .., last] => format!("{first}..{last}"),
-            _ => run[0].to_string(),
-        })
-        .collect();
-    parts.join(",")
+    show_runs(runs.map(|run| run[0].into()..=run[run.len() - 1].into()))
+}
+
+/// The same for unbroken runs of numbers.
+pub fn show_runs(runs: impl Iterator<Item = RangeInclusive<u64>>) -> String {
+    let show = |run: RangeInclusive<u64>| match run.into_inner() {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}..{last}"),
+    };
+    Vec::from_iter(runs.map(show)).join(",")
 }

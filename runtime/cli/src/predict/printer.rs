@@ -1,6 +1,5 @@
 //! Rows of results as text. The first rows fix the columns, and then any thread can print any row.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -9,12 +8,11 @@ use framecast::internal::table::{Defaults, Header};
 use super::columns::Columns;
 use super::part::Outcome;
 use crate::cells::{self, ADDED, Cells, Kind, Layout};
-use crate::output::{Format, inert};
+use crate::output::{CsvHeader, Format, csv_line, csv_text};
 
 enum Shape {
     Table(Columns),
-    /// The index of each column, by its name.
-    Csv(HashMap<String, usize>),
+    Csv(CsvHeader),
     Json,
 }
 
@@ -44,13 +42,64 @@ fn occasional(own: &Header, defaults: &Defaults) -> impl Iterator<Item = &'stati
     groups.into_iter().filter(|(may, _)| *may).flat_map(|(_, names)| names).copied()
 }
 
-fn csv_text(text: &str, out: &mut String) {
-    let text = inert(text);
-    if text.contains([',', '"', '\n', '\r']) {
-        out.extend(["\"", &text.replace('"', "\"\""), "\""]);
-    } else {
-        *out += &text;
+/// The columns of the `first` rows. With `defaults`, also those that later rows may be given.
+fn csv_header<'o>(
+    first: impl Iterator<Item = &'o Outcome> + Clone,
+    may_fail: bool,
+    defaults: Option<&Defaults>,
+) -> CsvHeader {
+    let (mut header, mut cells, mut own) = (CsvHeader::default(), Cells::default(), None);
+    // A bad row may lack even its own cells, so it does not set their order.
+    let (good, bad) = (first.clone().filter(|own| own.is_ok()), first.filter(|own| own.is_err()));
+    for outcome in good.chain(bad) {
+        set(&mut cells, outcome, may_fail);
+        own = outcome.as_ref().map_or(own, |answer| Some(&*answer.row.header));
+        for (at, name) in cells.layout.names.iter().enumerate() {
+            if cells.get(at).is_some() {
+                header.add(name);
+            }
+        }
     }
+    if let Some(defaults) = defaults {
+        let later = own.into_iter().flat_map(|own| occasional(own, defaults));
+        for name in ADDED[..cells::OCCASIONAL].iter().copied().chain(later) {
+            header.add(name);
+        }
+    }
+    header
+}
+
+/// A layout's index for each of `header`'s columns, and those of its own that `header` lacks.
+fn csv_order(layout: &Layout, header: &CsvHeader) -> (Vec<Option<usize>>, Vec<usize>) {
+    let (mut order, mut homeless) = (vec![None; header.names.len()], Vec::new());
+    for (index, name) in layout.names.iter().enumerate() {
+        match header.find(name) {
+            Some(place) => order[place] = Some(index),
+            None => homeless.extend(layout.is_own(index).then_some(index)),
+        }
+    }
+    (order, homeless)
+}
+
+fn check_nothing_lost(
+    outcome: &Outcome,
+    cells: &Cells,
+    homeless: &[usize],
+    file: &str,
+) -> Result<()> {
+    let is_filled = |at: &&usize| cells.get(**at).is_some_and(|(_, text)| !text.is_empty());
+    let Some(index) = homeless.iter().find(is_filled) else { return Ok(()) };
+    let line = outcome.as_ref().map_or_else(|failure| failure.0.line, |answer| answer.row.line);
+    bail!(
+        "{file}, line {line}: {:?} is new here, and the CSV header is written; \
+         give the first row this key too, or use --format json",
+        cells.layout.names[*index]
+    )
+}
+
+fn json_keys(layout: &Layout) -> Vec<String> {
+    let key = |name: &String| serde_json::Value::from(name.as_str()).to_string() + ":";
+    layout.names.iter().map(key).collect()
 }
 
 fn json_text(text: &str, out: &mut String) {
@@ -103,33 +152,7 @@ impl Printer {
         let shape = match format {
             Format::Json => Shape::Json,
             Format::Table => Shape::Table(Columns::fitting(first)),
-            Format::Csv => {
-                let (mut places, mut cells, mut own) = (HashMap::new(), Cells::default(), None);
-                let add = |places: &mut HashMap<String, usize>, name: &str| {
-                    if !places.contains_key(name) {
-                        places.insert(name.to_owned(), places.len());
-                    }
-                };
-                // A bad row may lack even its own cells, so it does not set their order.
-                let (good, bad) =
-                    (first.clone().filter(|own| own.is_ok()), first.filter(|own| own.is_err()));
-                for outcome in good.chain(bad) {
-                    set(&mut cells, outcome, may_fail);
-                    own = outcome.as_ref().map_or(own, |answer| Some(&*answer.row.header));
-                    let names = cells.layout.names.iter().enumerate();
-                    names
-                        .filter(|(at, _)| cells.get(*at).is_some())
-                        .for_each(|(_, name)| add(&mut places, name));
-                }
-                let later = own.zip(defaults).map(|(own, defaults)| occasional(own, defaults));
-                let usual = defaults.map(|_| ADDED[..cells::OCCASIONAL].iter().copied());
-                usual
-                    .into_iter()
-                    .flatten()
-                    .chain(later.into_iter().flatten())
-                    .for_each(|name| add(&mut places, name));
-                Shape::Csv(places)
-            }
+            Format::Csv => Shape::Csv(csv_header(first, may_fail, defaults)),
         };
         Self { shape, may_fail }
     }
@@ -140,65 +163,48 @@ impl Printer {
         match &self.shape {
             Shape::Json => {}
             Shape::Table(columns) => columns.write_header(&mut out),
-            Shape::Csv(places) => {
-                let mut names = Vec::from_iter(places);
-                names.sort_by_key(|(_, at)| **at);
-                for (name, at) in names {
-                    csv_text(name, &mut out);
-                    out.push(if at + 1 == places.len() { '\n' } else { ',' });
-                }
-            }
+            Shape::Csv(header) => out = csv_line(&header.names),
         }
         out
     }
 
     /// Adds the text of `outcomes`, which are of the table `file`, up to any that cannot be printed.
     pub fn write(&self, outcomes: &[Outcome], file: &str, out: &mut String) -> Result<()> {
-        let (mut cells, mut layout) = (Cells::default(), Arc::<Layout>::default());
-        // For that layout: its index for each of CSV's columns, its own that CSV lacks, and JSON's keys.
-        let (mut order, mut homeless, mut keys) = (Vec::new(), Vec::new(), Vec::new());
-        for outcome in outcomes {
-            if let Shape::Table(columns) = &self.shape {
-                columns.write(outcome, out);
-                continue;
+        match &self.shape {
+            Shape::Table(columns) => {
+                outcomes.iter().for_each(|outcome| columns.write(outcome, out));
+                Ok(())
             }
-            set(&mut cells, outcome, self.may_fail);
-            let is_new = !Arc::ptr_eq(&layout, &cells.layout);
-            if is_new {
-                layout = cells.layout.clone();
+            Shape::Json => self.each(outcomes, json_keys, |_, cells, keys| {
+                json_row(cells, keys, out);
+                Ok(())
+            }),
+            Shape::Csv(header) => {
+                let arrange = |layout: &Layout| csv_order(layout, header);
+                self.each(outcomes, arrange, |outcome, cells, (order, homeless)| {
+                    check_nothing_lost(outcome, cells, homeless, file)?;
+                    csv_row(cells, order, out);
+                    Ok(())
+                })
             }
-            let Shape::Csv(places) = &self.shape else {
-                if is_new {
-                    let key =
-                        |name: &String| serde_json::Value::from(name.as_str()).to_string() + ":";
-                    keys = layout.names.iter().map(key).collect();
-                }
-                json_row(&cells, &keys, out);
-                continue;
-            };
-            if is_new {
-                (order, homeless) = (vec![None; places.len()], Vec::new());
-                for (index, name) in layout.names.iter().enumerate() {
-                    match places.get(name) {
-                        Some(place) => order[*place] = Some(index),
-                        None => homeless.extend(layout.is_own(index).then_some(index)),
-                    }
-                }
-            }
-            if let Some(index) =
-                homeless.iter().find(|at| cells.get(**at).is_some_and(|(_, text)| !text.is_empty()))
-            {
-                let line = outcome
-                    .as_ref()
-                    .map_or_else(|failure| failure.0.line, |answer| answer.row.line);
-                bail!(
-                    "{file}, line {line}: {:?} is new here, and the CSV header is written; \
-                     give the first row this key too, or use --format json",
-                    layout.names[*index]
-                );
-            }
-            csv_row(&cells, &order, out);
         }
-        Ok(())
+    }
+
+    /// Gives `write` each outcome's cells, and what `arrange` made of their layout, which few change.
+    fn each<T: Default>(
+        &self,
+        outcomes: &[Outcome],
+        arrange: impl Fn(&Layout) -> T,
+        mut write: impl FnMut(&Outcome, &Cells, &T) -> Result<()>,
+    ) -> Result<()> {
+        let (mut cells, mut layout, mut arranged) =
+            (Cells::default(), Arc::<Layout>::default(), T::default());
+        outcomes.iter().try_for_each(|outcome| {
+            set(&mut cells, outcome, self.may_fail);
+            if !Arc::ptr_eq(&layout, &cells.layout) {
+                (layout, arranged) = (cells.layout.clone(), arrange(&cells.layout));
+            }
+            write(outcome, &cells, &arranged)
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::mem::discriminant;
 use std::ops::RangeInclusive;
 
 use framecast::Warning;
+use framecast::internal::lists::show_runs;
 
 use crate::answer::Answer;
 use crate::output::note;
@@ -67,12 +68,7 @@ impl Warnings {
     pub fn print(self, noun: &str) {
         for Sort { first, count, mut places } in self.0 {
             let place = places[0].next().unwrap_or_default();
-            let show = |run: &RangeInclusive<u64>| match (run.start(), run.end()) {
-                (start, end) if start == end => start.to_string(),
-                (start, end) => format!("{start}..{end}"),
-            };
-            let others =
-                Vec::from_iter(places.iter().filter(|run| !run.is_empty()).map(show)).join(",");
+            let others = show_runs(places.into_iter().filter(|run| !run.is_empty()));
             let others = match others.len() {
                 0 => String::new(),
                 1..=LONGEST_LIST => format!(" (likewise {others})"),
