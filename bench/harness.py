@@ -4,10 +4,11 @@ import csv
 import gzip
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -37,6 +38,12 @@ def run(command: Command, folder: Path) -> str:
     if done.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def in_turns(rounds: int, *sides: Callable[[], float]) -> list[float]:
+    """Each side's median."""
+    figures = [[side() for side in sides] for _ in range(rounds)]
+    return [statistics.median(own) for own in zip(*figures, strict=True)]
 
 
 class Usage(NamedTuple):

@@ -1,11 +1,11 @@
 """What a plan over 1 to 4,096 nodes and all schemes costs, against one prediction."""
 
-import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 
-from .harness import ROOT, TARGET, Targets
+from .harness import ROOT, TARGET, Targets, in_turns
 
 FRAMECAST = str(TARGET / "release/framecast")
 ROUNDS = 9
@@ -34,8 +34,8 @@ def main() -> None:
     targets = Targets()
     for name, (flags, code) in PLANS.items():
         plan = f"plan --nodes 1..4096 {flags}"
-        pairs = [(seconds(PREDICT, 0), seconds(plan, code)) for _ in range(ROUNDS)]
-        one, all_counts = (statistics.median(times) for times in zip(*pairs, strict=True))
+        sides = partial(seconds, PREDICT, 0), partial(seconds, plan, code)
+        one, all_counts = in_turns(ROUNDS, *sides)
         detail = f"{all_counts * 1e3:.0f} ms against {one * 1e3:.1f}"
         targets.at_most(f"plan / predict: {name}", all_counts / one, 50, detail)
     targets.finish()

@@ -4,14 +4,13 @@ import functools
 import statistics
 import sys
 import timeit
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy
 import onnxruntime
 import pandas
 
-from .harness import ROOT, TARGET, Command, Targets, measure, run, scratch
+from .harness import ROOT, TARGET, Command, Targets, in_turns, measure, run, scratch
 
 FRAMECAST = TARGET / "release/framecast"
 EXAMPLES = TARGET / "release/examples"
@@ -32,12 +31,6 @@ def session(name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     return onnxruntime.InferenceSession(MODELS[name], options)
-
-
-def in_turns(rounds: int, *sides: Callable[[], float]) -> list[float]:
-    """Each side's median."""
-    figures = [[side() for side in sides] for _ in range(rounds)]
-    return [statistics.median(own) for own in zip(*figures, strict=True)]
 
 
 def network(targets: Targets, folder: Path, name: str) -> None:
