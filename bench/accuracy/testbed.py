@@ -77,6 +77,12 @@ def replays(bare: list[object]) -> Trial:
     return from_profile("test-replay", runs("test-replay"), "../../profiles/aneurism.json", bare)
 
 
+def replayed_histograms(bare: list[object]) -> Trial:
+    """Replays of real bricks, which are not independent draws, from their histograms alone."""
+    asked = rows(RUNS / "../protocol/validate-replay.csv")
+    return Trial.of(runs(TRAINING), asked, [], bare)
+
+
 def agreement() -> Iterator[str]:
     """SimGrid against the testbed on the same points, by their predicted bottleneck."""
     names = ["stated", "latency", "shared-4"]

@@ -11,9 +11,6 @@ use crate::{Basis, Bottleneck, Prediction, Predictor, Query, Result, Warning};
 
 /// Where the node count stands among the inputs.
 const NODES: usize = 2;
-/// Real bricks are not independent draws. In nine of ten splits of the training scans, the slowest
-/// brick's lead over the mean is within this share of the lead that the histogram gives.
-const LEAD_DOUBT: f64 = 0.2;
 
 pub(super) fn predict(
     predictor: &Predictor,
@@ -50,11 +47,6 @@ pub(super) fn predict(
             // The error is in the compositing, so one share of the whole frame is too little where that dominates.
             let of_frame = (settled.slowest_ms + composite_ms) * card.interval_percent;
             let margin = of_frame.max(composite_ms * card.composite_interval_percent) / 100.0;
-            let lead_ms = settled.slowest_ms - settled.load.histogram.mean_ms();
-            let margin = match settled.load.slowest_ms {
-                Some(_) => margin,
-                None => margin.hypot(LEAD_DOUBT * lead_ms),
-            };
             // Latency grows with the nodes, and the compositing that is held knows nothing of that.
             let unseen_ms = match f64::from(query.nodes) > most_nodes {
                 true => {

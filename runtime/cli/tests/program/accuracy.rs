@@ -25,6 +25,13 @@ fn the_shipped_model_predicts_new_loads_and_link_rates_on_the_testbed() {
 }
 
 #[test]
+fn the_interval_from_a_histogram_allows_for_real_bricks() {
+    let replays = testbed("../protocol/validate-replay");
+    let score = &json(&format!("check {replays} --ignore-slowest"), "")[0];
+    assert!((0.85..=0.95).contains(&number(score, "interval_coverage")), "{score}");
+}
+
+#[test]
 fn four_nodes_of_the_testbed_predict_33_on_other_links() {
     let read = |name: &str| std::fs::read_to_string(testbed(name)).unwrap();
     for name in ["calibration-quarter", "calibration-twice"] {
