@@ -176,7 +176,12 @@ impl Gpu {
             self.info.name
         );
         let texture = self.texture(ImageType::Dim3d, format, held.size())?;
-        self.upload(voxels, held, &texture)?;
+        let upload = || self.upload(voxels, held, &texture);
+        match self.info.software {
+            #[cfg(target_os = "linux")]
+            true => super::pages::ahead_of(&texture, upload)?,
+            _ => upload()?,
+        }
 
         let place = MemoryTypeFilter::PREFER_DEVICE | MemoryTypeFilter::HOST_SEQUENTIAL_WRITE;
         let uniform =

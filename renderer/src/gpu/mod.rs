@@ -2,6 +2,8 @@
 
 mod brick;
 pub mod devices;
+#[cfg(target_os = "linux")]
+mod pages;
 mod passes;
 mod queries;
 
