@@ -89,11 +89,8 @@ def main(timings: Path) -> None:
         "**Testbed.** A profile and `doctor`; real rendering on 2 nodes", testbed.rendering(bare), 8
     )
     line("**Testbed.** A profile and `doctor`; replays on 3 to 33", testbed.replays(bare), 8)
-    line(
-        "**Testbed.** The shipped runs; replays from their histograms alone",
-        testbed.replayed_histograms(bare),
-        None,
-    )
+    for name, trial in testbed.real_bricks(bare).items():
+        line(f"**Testbed.** The shipped runs; replays from {name}", trial, None)
     from_eight, sky_bridge = clusters.curves(timings, 8), clusters.sky_bridge(timings)
     group("**GPU clusters.** Each curve up to 8 nodes; the rest", from_eight, 5)
     group("**GPU clusters.** Each curve up to 4 nodes; the rest", clusters.curves(timings, 4), 10)

@@ -77,10 +77,11 @@ def replays(bare: list[object]) -> Trial:
     return from_profile("test-replay", runs("test-replay"), "../../profiles/aneurism.json", bare)
 
 
-def replayed_histograms(bare: list[object]) -> Trial:
-    """Replays of real bricks, which are not independent draws, from their histograms alone."""
+def real_bricks(bare: list[object]) -> dict[str, Trial]:
+    """Replays of a scan that is in no training run, asked about without a profile."""
     asked = rows(RUNS / "../protocol/validate-replay.csv")
-    return Trial.of(runs(TRAINING), asked, [], bare)
+    known = {"their histograms": asked, "`min:mean:max`": without(asked, "bin")}
+    return {name: Trial.of(runs(TRAINING), own, [], bare) for name, own in known.items()}
 
 
 def agreement() -> Iterator[str]:

@@ -4,6 +4,13 @@ use crate::internal::histogram::Histogram;
 use crate::internal::time::{duration, millis};
 use crate::{Error, Result};
 
+/// Real bricks are not independent draws. In nine of ten splits of the training scans, the slowest
+/// brick's lead over the mean is within this share of the lead that the histogram gives.
+const LEAD_DOUBT: f64 = 0.2;
+/// Their times also have a longer tail than a bell. In 19 of 20 of those splits, the slowest brick
+/// is behind a bell's by less than this share of the times' range.
+const BELL_DOUBT: f64 = 0.17;
+
 /// How long one rank takes to render **its own brick**, at one rank count.
 ///
 /// The time changes from brick to brick and from frame to frame, and a frame waits for the
@@ -45,6 +52,8 @@ impl Load {
     }
 
     /// A bell between `min` and `max` that has this mean, with σ a fifth of the range.
+    ///
+    /// Real bricks have a longer tail, so a prediction's interval reaches further up than down.
     pub fn bell(min: Duration, mean: Duration, max: Duration) -> Result<Self> {
         Histogram::bell(millis(min), millis(mean), millis(max)).map(Self::from_histogram)
     }
@@ -111,6 +120,20 @@ impl Load {
                 (mean + estimate - histogram.expected_max_ms(ranks)).min(histogram.max_ms())
             }
         }
+    }
+
+    /// How far below and above `slowest_ms`, its own figure for `ranks`, that of real bricks may be.
+    pub(crate) fn slowest_doubt_ms(&self, ranks: u32, slowest_ms: f64) -> [f64; 2] {
+        let histogram = &self.histogram;
+        if self.slowest_ms.is_some() || ranks == 1 {
+            return [0.0; 2];
+        }
+        let either = LEAD_DOUBT * (slowest_ms - histogram.mean_ms());
+        let tail = match histogram.is_bell() {
+            true => BELL_DOUBT * (histogram.max_ms() - histogram.min_ms()),
+            false => 0.0,
+        };
+        [either, tail.min(histogram.max_ms() - slowest_ms).max(either)]
     }
 
     /// The same shape with every time multiplied by `factor`.

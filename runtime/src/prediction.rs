@@ -137,10 +137,6 @@ impl fmt::Display for Basis {
     }
 }
 
-/// Real bricks are not independent draws. In nine of ten splits of the training scans, the slowest
-/// brick's lead over the mean is within this share of the lead that the histogram gives.
-const LEAD_DOUBT: f64 = 0.2;
-
 /// What a model adds to the render times.
 pub(crate) struct Estimate {
     pub composite_ms: f64,
@@ -161,10 +157,8 @@ impl Estimate {
 
     pub fn finish(mut self, settled: Settled) -> Prediction {
         let Settled { case, load, slowest_ms, doubt, modelled } = settled;
-        if load.slowest_ms.is_none() {
-            let lead_ms = slowest_ms - load.histogram.mean_ms();
-            self.margins_ms = self.margins_ms.map(|margin| margin.hypot(LEAD_DOUBT * lead_ms));
-        }
+        let [below, above] = load.slowest_doubt_ms(case.ranks, slowest_ms);
+        self.margins_ms = [self.margins_ms[0].hypot(below), self.margins_ms[1].hypot(above)];
         self.widen(slowest_ms, doubt);
         let composite = duration(self.composite_ms);
         // No frame takes no time.

@@ -15,6 +15,8 @@ pub struct Histogram {
     max_ms: f64,
     /// Sums to 1.
     bins: [f64; BINS],
+    /// Whether the bins are a guess, from the three times alone.
+    is_bell: bool,
 }
 
 /// The mean index of the bins that `weights` describe.
@@ -91,7 +93,7 @@ impl Histogram {
             );
             return Err(Error::invalid("render_mean_ms", cause));
         }
-        Ok(Self { min_ms, mean_ms, max_ms, bins })
+        Ok(Self { min_ms, mean_ms, max_ms, bins, is_bell: false })
     }
 
     /// A histogram that is level inside each bin.
@@ -119,7 +121,7 @@ impl Histogram {
             }
             weights = bell_weights(centre);
         }
-        Self::new(min_ms, mean_ms, max_ms, weights)
+        Ok(Self { is_bell: true, ..Self::new(min_ms, mean_ms, max_ms, weights)? })
     }
 
     /// The histogram of measured times.
@@ -145,7 +147,7 @@ impl Histogram {
     /// The same shape with every time multiplied by `factor`.
     pub fn scaled(&self, factor: f64) -> Result<Self> {
         let [min, mean, max] = [self.min_ms, self.mean_ms, self.max_ms].map(|ms| ms * factor);
-        Self::new(min, mean, max, self.bins)
+        Ok(Self { is_bell: self.is_bell, ..Self::new(min, mean, max, self.bins)? })
     }
 
     /// The shortest time.
@@ -166,6 +168,11 @@ impl Histogram {
     /// Each bin's share.
     pub fn bins(&self) -> [f64; BINS] {
         self.bins
+    }
+
+    /// Whether its bins are those of [`Self::bell`], and were not measured.
+    pub fn is_bell(&self) -> bool {
+        self.is_bell
     }
 
     /// Whether every time is the same.

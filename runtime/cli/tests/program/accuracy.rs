@@ -25,10 +25,14 @@ fn the_shipped_model_predicts_new_loads_and_link_rates_on_the_testbed() {
 }
 
 #[test]
-fn the_interval_from_a_histogram_allows_for_real_bricks() {
-    let replays = testbed("../protocol/validate-replay");
-    let score = &json(&format!("check {replays} --ignore-slowest"), "")[0];
-    assert!((0.85..=0.95).contains(&number(score, "interval_coverage")), "{score}");
+fn the_interval_allows_for_real_bricks_with_their_bins_and_without() {
+    let replays = std::fs::read_to_string(testbed("../protocol/validate-replay")).unwrap();
+    // Under other names, the bins only pass through.
+    for (table, share) in [(replays.replace(",bin", ",unread"), 0.75), (replays, 0.85)] {
+        let score = &json("check - --ignore-slowest", table)[0];
+        assert!(number(score, "interval_coverage") >= share, "{score}");
+        assert!(number(score, "interval_half_width_percent") <= 15.0, "{score}");
+    }
 }
 
 #[test]
