@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use framecast::internal::card::{Card, Kind};
+use framecast::internal::frames;
 use framecast::internal::{cost::Case, table::Defaults, time::rounded};
 use framecast::{Basis, Predictor};
 
@@ -31,8 +32,8 @@ const PIXELS: [Describe; 5] = [
 const MOST_LISTED: usize = 3;
 
 fn has_bell(answer: &Answer) -> bool {
-    let varies = answer.query.load().is_some_and(|load| load.min() < load.max());
-    varies && answer.row.text("bin0").is_none()
+    let histogram = answer.query.load().map(frames::histogram);
+    histogram.is_some_and(|own| own.is_bell() && !own.is_constant())
 }
 
 /// The few of `answers` from which [`list`] says the same as from all.
