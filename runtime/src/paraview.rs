@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use framecast_core::renderer::{PARAVIEW, is_paraview};
 use framecast_core::schedule::Scheme;
 use framecast_core::settings::PartialSettings;
 
@@ -10,8 +11,6 @@ use crate::error::{Error, Result};
 use crate::image::{Image, PixelFormat};
 use crate::query::Query;
 
-/// The name that answers give it.
-const NAME: &str = "ParaView";
 /// What IceT took to blend a pixel on one server: the mean in `models/runs/icet/memory.csv`.
 pub(crate) const BLEND_NS: f64 = 3.0;
 /// What a parallel frame takes beyond its render and IceT, for each pixel of the window. In the job
@@ -19,11 +18,6 @@ pub(crate) const BLEND_NS: f64 = 3.0;
 pub(crate) const ASSUMED_WINDOW_NS: f64 = 6.0;
 /// ParaView's default `ImageReductionFactor`.
 const IMAGE_REDUCTION: u32 = 2;
-
-/// Whether a renderer's `name`, without its version, is ParaView's.
-pub(crate) fn is_paraview(name: &str) -> bool {
-    name.eq_ignore_ascii_case(NAME)
-}
 
 /// `renderer` with ParaView's own spelling, if it is ParaView or one of its programs.
 pub(crate) fn spelt_as_usual(renderer: &str) -> Cow<'_, str> {
@@ -34,9 +28,9 @@ pub(crate) fn spelt_as_usual(renderer: &str) -> Cow<'_, str> {
         let is_version = version.chars().next().is_none_or(|first| first.is_ascii_digit());
         (start.eq_ignore_ascii_case(name) && is_version).then_some(version)
     };
-    match [NAME, "pvbatch", "pvserver"].into_iter().find_map(version) {
-        Some("") => NAME.into(),
-        Some(version) => format!("{NAME} {version}").into(),
+    match [PARAVIEW, "pvbatch", "pvserver"].into_iter().find_map(version) {
+        Some("") => PARAVIEW.into(),
+        Some(version) => format!("{PARAVIEW} {version}").into(),
         None => renderer.into(),
     }
 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use framecast_core::renderer::{is_paraview, without_version};
 use framecast_core::settings::{PartialSettings, check_count};
 
 use crate::error::{Error, Result};
@@ -7,7 +8,7 @@ use crate::gpu::Gpu;
 use crate::image::Image;
 use crate::load::Load;
 use crate::paraview;
-use crate::profile::{Profile, without_version};
+use crate::profile::Profile;
 use crate::volume::Volume;
 
 /// A cluster, and what it is asked to render.
@@ -147,9 +148,7 @@ impl Query {
     }
 
     pub(crate) fn renderer_and_version(&self) -> Option<&Arc<str>> {
-        let names_it = |profile: &&Profile| {
-            self.load.is_none() || paraview::is_paraview(without_version(profile.renderer()))
-        };
+        let names_it = |profile: &&Profile| self.load.is_none() || is_paraview(profile.renderer());
         self.renderer.as_ref().or(self
             .profile
             .as_ref()

@@ -8,6 +8,7 @@ use framecast_core::constants::Constant;
 use framecast_core::histogram::Histogram;
 use framecast_core::local::View;
 use framecast_core::render_times::RenderTimes;
+use framecast_core::renderer::is_paraview;
 use framecast_core::settings::{self as core, MOST_RANKS, PartialSettings};
 
 use crate::cluster::{Cluster, Fit};
@@ -207,7 +208,7 @@ impl<'c> Context<'c> {
             Some(cluster) => cluster.renderer(),
             None => self.card.map(|card| card.renderer.as_str()),
         };
-        query.renderer().or_else(ran).is_some_and(paraview::is_paraview)
+        query.renderer().or_else(ran).is_some_and(is_paraview)
     }
 
     /// Whether IceT composites its frames.

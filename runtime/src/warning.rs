@@ -79,6 +79,8 @@ pub enum Warning {
         times: String,
         /// That of the cluster.
         cluster: String,
+        /// Whether the query only names it, and the times were worked out from the cluster's runs.
+        is_only_named: bool,
     },
     /// The profile lacks this number of bricks, image size, volume size or voxel size.
     ExtendedProfile,
@@ -210,7 +212,12 @@ impl fmt::Display for Warning {
                 "the calibration runs do not show what this renderer's compositing costs, so it is \
                  taken to be as fast as ours: add runs on more nodes",
             ),
-            Self::Mismatch { input, times, cluster } => write!(
+            Self::Mismatch { times, cluster, is_only_named: true, .. } => write!(
+                f,
+                "these are the times of {cluster:?}, whose runs were fitted, and say nothing about \
+                 {times:?}: give a profile of that renderer"
+            ),
+            Self::Mismatch { input, times, cluster, .. } => write!(
                 f,
                 "the render times are of the {input} {times:?}, and the cluster's runs of {cluster:?}: \
                  measure both with the same"

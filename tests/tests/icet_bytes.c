@@ -4,12 +4,12 @@
  *
  * It composites on every count from 2 to the job's ranks. Rank 0 prints a line for each message: the
  * count, the round or `collect`, the sender, the receiver and the bytes. */
-#include <IceT.h>
-#include <IceTMPI.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "../../models/sweeps/icet/as_paraview.h"
 
 /* IceT tags the messages of radix-kr's first round so, and counts on from there. */
 enum { FIRST_ROUND_TAG = 2200, MOST_RANKS = 64, LOG_BYTES = 1 << 16 };
@@ -37,14 +37,7 @@ int MPI_Gatherv(const void *data, int bytes, MPI_Datatype type, void *all, const
 
 static void composite(const uint32_t *pixels, int width, int height, MPI_Comm group) {
     static const IceTFloat background[4] = {0};
-    IceTContext context = icetCreateContext(icetCreateMPICommunicator(group));
-    icetStrategy(ICET_STRATEGY_SEQUENTIAL);
-    icetCompositeMode(ICET_COMPOSITE_MODE_BLEND);
-    icetSetColorFormat(ICET_IMAGE_COLOR_RGBA_UBYTE);
-    icetSetDepthFormat(ICET_IMAGE_DEPTH_NONE);
-    icetEnable(ICET_ORDERED_COMPOSITE);
-    icetResetTiles();
-    icetAddTile(0, 0, width, height, 0);
+    IceTContext context = create_context(group, width, height);
     icetCompositeImage(pixels, NULL, NULL, NULL, NULL, background);
     if (icetGetError() != ICET_NO_ERROR) MPI_Abort(MPI_COMM_WORLD, 1);
     icetDestroyContext(context);

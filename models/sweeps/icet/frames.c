@@ -7,14 +7,14 @@
  * frame: the point, the milliseconds, the filled share of the image, the latest wake-up, and the
  * nanoseconds that a pixel of each of IceT's passes really took. */
 #define _GNU_SOURCE
-#include <IceT.h>
-#include <IceTMPI.h>
 #include <dlfcn.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+
+#include "as_paraview.h"
 
 enum { MOST_RANKS = 64, MOST_FRAMES = 32, CORNERS = 8, IDLE = -1 };
 /* A frame starts this long after the last rank is ready, so that all hear of it. */
@@ -220,17 +220,7 @@ static void time_frame(const Point *point, const Frame *frame, MPI_Comm group, i
 }
 
 static void time_point(const Point *point, MPI_Comm group) {
-    IceTCommunicator communicator = icetCreateMPICommunicator(group);
-    IceTContext context = icetCreateContext(communicator);
-    icetDestroyMPICommunicator(communicator);
-    icetStrategy(ICET_STRATEGY_SEQUENTIAL);
-    icetCompositeMode(ICET_COMPOSITE_MODE_BLEND);
-    icetSetColorFormat(ICET_IMAGE_COLOR_RGBA_UBYTE);
-    icetSetDepthFormat(ICET_IMAGE_DEPTH_NONE);
-    icetEnable(ICET_ORDERED_COMPOSITE);
-    icetResetTiles();
-    icetAddTile(0, 0, point->width, point->height, 0);
-
+    IceTContext context = create_context(group, point->width, point->height);
     time_frame(point, point->frame, group, 1);
     for (int at = 0; at < point->frames; at++) {
         time_frame(point, point->frame + at, group, 0);

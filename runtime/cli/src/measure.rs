@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use framecast_io::counts::counted;
+use framecast_io::digits::short;
 use framecast_io::measure::paraview::{MeasureRequest, RUN, WallClock};
-use framecast_io::request::digits::short;
 use framecast_io::request::plan::flags::rate;
 
 use crate::plan::Unmet;

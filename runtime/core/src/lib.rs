@@ -22,6 +22,7 @@ pub mod pool;
 #[cfg(feature = "serde")]
 pub mod profile_data;
 pub mod render_times;
+pub mod renderer;
 pub mod schedule;
 pub mod score;
 pub mod settings;

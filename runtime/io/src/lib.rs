@@ -6,6 +6,7 @@
 #[cfg(feature = "chart")]
 pub mod chart;
 pub mod counts;
+pub mod digits;
 pub mod duration;
 mod error;
 #[cfg(feature = "import")]

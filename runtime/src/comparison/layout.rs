@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use framecast_core::renderer::OUR_RENDERER;
+
 use super::offer::Offer;
 use super::planned::PlannedOffer;
 use crate::error::{Error, Result};
@@ -26,7 +28,7 @@ impl Offer {
         let stated = query.stated;
         let (_, usual_share) = self.predictor.context().node_shape(query);
         let is_calibrated = self.cluster().is_some_and(|own| own.fit.is_some());
-        let is_ours = self.renderer().map_or(!is_calibrated, |name| name == "framecast-render");
+        let is_ours = self.renderer().map_or(!is_calibrated, |name| name == OUR_RENDERER);
         let is_possible = |ranks: &u32| {
             let share = gpus / ranks;
             let can_share = is_ours || share == 1 || share == usual_share;

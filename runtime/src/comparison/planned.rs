@@ -1,6 +1,6 @@
 //! An offer with its plan, and what its counts cost.
 
-use super::offer::{Offer, Pricing};
+use super::offer::{GpuEvidence, Offer, Pricing};
 use crate::error::Result;
 use crate::plan::{Choice, Interval, Plan};
 
@@ -44,6 +44,12 @@ impl PlannedOffer {
     /// Its plan.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Whether money can be spent on it: its plan has a [safe](Plan::safe) count, and the render
+    /// times are a GPU's. A software device's plan is safe only for nodes that draw on such CPUs.
+    pub fn is_safe_to_buy(&self) -> bool {
+        self.plan.safe().is_some() && self.offer.gpu_evidence() != GpuEvidence::SoftwareDevice
     }
 
     /// What a batch costs on one of its plan's choices, with all that is paid once. None unless the

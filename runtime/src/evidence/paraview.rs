@@ -4,10 +4,11 @@ use std::f64::consts::LN_2;
 
 use framecast_core::compositor::Knowledge;
 use framecast_core::cost::Cost;
+use framecast_core::renderer::{OUR_RENDERER, is_paraview};
 
 use super::gpu::of_first_estimate;
 use super::margins::{Frame, Margins};
-use crate::paraview::{BLEND_NS, is_paraview};
+use crate::paraview::BLEND_NS;
 use crate::resolve::ResolvedQuery;
 use crate::warning::Warning;
 
@@ -44,7 +45,7 @@ impl Margins {
             return self;
         }
         let profile = query.timed_profile();
-        if profile.is_some_and(|profile| profile.renderer().starts_with("framecast-render")) {
+        if profile.is_some_and(|profile| profile.renderer().starts_with(OUR_RENDERER)) {
             warnings.push(Warning::NotParaViewsTimes);
             // Real renderers differ as much as a first estimate allows for.
             self = self.with_other_render(resolved, frame, of_first_estimate());

@@ -1,7 +1,9 @@
 //! How far a question lies from a profile, and how far its times may be off there.
 
+use framecast_core::renderer::without_version;
+
 use super::distance::{Axis, Distance, Measured};
-use crate::profile::{Profile, Stretch, without_version};
+use crate::profile::{Profile, Stretch};
 use crate::resolve::ResolvedQuery;
 use crate::warning::Warning;
 

@@ -9,6 +9,8 @@ mod table;
 
 use std::{fmt, str::FromStr};
 
+use framecast_core::renderer::{OUR_RENDERER, is_paraview};
+
 use crate::error::{Error, Result};
 use crate::query::Query;
 use table::{GPUS, Graphics, Row};
@@ -103,8 +105,8 @@ impl Gpu {
 
     /// What keeps it from running `renderer` well, in words. No renderer stands for ours.
     pub fn shortcoming(self, renderer: Option<&str>) -> Option<&'static str> {
-        let is_ours = renderer.is_none_or(|name| name == "framecast-render");
-        let is_paraview = renderer.is_some_and(|name| name.eq_ignore_ascii_case("paraview"));
+        let is_ours = renderer.is_none_or(|name| name == OUR_RENDERER);
+        let is_paraview = renderer.is_some_and(is_paraview);
         match self.0.graphics {
             Graphics::None | Graphics::OpenGlOnly if is_ours => {
                 Some("has no Vulkan, so framecast-render does not run on it")

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use framecast_core::renderer::is_paraview;
 use framecast_core::time::{duration, millis};
 
 use super::batch::BatchTime;
 use super::goal::Goal;
 use super::job::Job;
 use crate::error::{Error, Result};
-use crate::paraview::is_paraview;
 use crate::prediction::{Basis, Prediction};
 use crate::predictor::Predictor;
 use crate::query::Query;

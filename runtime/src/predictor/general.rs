@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::evidence::{Frame, Margins};
 use crate::gpu::Gpu;
 use crate::prediction::{Basis, Bottleneck, Estimate, Prediction};
-use crate::query::Query;
 use crate::resolve::ResolvedQuery;
+use crate::settings::LoadSource;
 use crate::warning::Warning;
 
 /// An input that passes its trained range by less than this is as good as inside.
@@ -98,7 +98,7 @@ pub(super) fn predict(
         if let Some(inputs) = inputs {
             margins = margins.with_trust(frame, card.trust(inputs));
         }
-        warnings.extend(cluster.and_then(|cluster| mismatch(resolved.query, cluster, model)));
+        warnings.extend(cluster.and_then(|cluster| mismatch(&resolved, cluster, model)));
         let cause = Bottleneck::of_compositing(cost);
         predictions
             .push(Prediction::new(resolved, Estimate { frame, margins, cause, basis, warnings }));
@@ -144,7 +144,9 @@ fn uncalibrated(
 }
 
 /// Whether the render times are of another renderer or device than the cluster's runs.
-fn mismatch(query: &Query, cluster: &Cluster, model: &Model) -> Option<Warning> {
+fn mismatch(resolved: &ResolvedQuery<'_>, cluster: &Cluster, model: &Model) -> Option<Warning> {
+    let query = resolved.query;
+    let is_only_named = resolved.load.source == LoadSource::Calibration;
     let device = query.timed_profile().map(|profile| profile.device());
     // Runs that name no renderer are not of the model's own.
     let is_models_own = query.renderer() == Some(&model.card.renderer);
@@ -158,6 +160,7 @@ fn mismatch(query: &Query, cluster: &Cluster, model: &Model) -> Option<Warning> 
     };
     pairs.into_iter().find_map(|(input, times, cluster)| {
         let (times, cluster) = times.zip(cluster).filter(|(a, b)| !is_same(a, b))?;
-        Some(Warning::Mismatch { input, times: times.to_owned(), cluster: cluster.to_owned() })
+        let [times, cluster] = [times, cluster].map(str::to_owned);
+        Some(Warning::Mismatch { input, times, cluster, is_only_named })
     })
 }

@@ -27,16 +27,6 @@ pub(crate) use stretch::Stretch;
 /// Any mix of samples and surface finds much the same slowest brick.
 const TYPICAL_NS: [f64; 3] = [1e-3, 3e-4, 0.0];
 
-/// A renderer's name and version, without the version.
-pub(crate) fn without_version(renderer: &str) -> &str {
-    let starts_version = |(at, space): &(usize, &str)| {
-        renderer[at + space.len()..].starts_with(|c: char| c.is_ascii_digit())
-    };
-    let mut spaces = renderer.match_indices(char::is_whitespace);
-    let end = spaces.find(starts_version).map_or(renderer.len(), |(at, _)| at);
-    renderer[..end].trim()
-}
-
 /// What a profile measured.
 #[derive(Debug, PartialEq)]
 struct Measured {

@@ -1,8 +1,9 @@
 //! What only a profile of ParaView holds.
 
-use super::{Profile, without_version};
+use framecast_core::renderer::is_paraview;
+
+use super::Profile;
 use crate::image::Image;
-use crate::paraview::is_paraview;
 
 impl Profile {
     /// The part of a brick's time that ParaView spends on all of `image`, however small the brick.
@@ -13,7 +14,7 @@ impl Profile {
         let (_, ms) = counts
             .min_by_key(|(count, _)| ((**count > 1) != (bricks > 1), count.abs_diff(bricks)))?;
         let growth = image.pixels() as f64 / self.image().pixels() as f64;
-        is_paraview(without_version(self.renderer())).then_some(ms * growth)
+        is_paraview(self.renderer()).then_some(ms * growth)
     }
 
     /// What ParaView adds to a parallel frame for each pixel of its window, if that was measured.

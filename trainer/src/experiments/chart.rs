@@ -37,7 +37,7 @@ impl Panel {
             };
             series.extend([
                 chart::Series::new("", colour, Mark::Area(0.15), edge(1).chain(edge(2).rev())),
-                chart::Series::new(name, colour, Mark::Line, edge(0)),
+                chart::Series::new(name, colour, Mark::LINE, edge(0)),
                 chart::Series::new("", colour, Mark::Dots, own.dots.clone()),
             ]);
         }

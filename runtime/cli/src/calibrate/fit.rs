@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
+use framecast_io::digits::three_digits;
 use framecast_io::request::assumptions::{Lines, write_lines};
 use framecast_io::request::calibrate::Study;
 use framecast_io::request::calibrate::record::{describe, origin, suspects, worst_percent};
-use framecast_io::request::digits::three_digits;
 use framecast_io::writer::{Cells, Format, write_rows};
 
 fn constant_rows(study: &Study) -> Vec<Cells<'_>> {

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use framecast::{ScalingCurve, ScalingPoint, Settings};
 use framecast_io::counts::counted;
+use framecast_io::digits::{ms, short};
 use framecast_io::request::calibrate::Study;
 use framecast_io::request::calibrate::record::{named, run_rows};
-use framecast_io::request::digits::{ms, short};
 use framecast_io::terminal::printable;
 use framecast_io::writer::{Cells, Format, write_rows};
 

@@ -47,7 +47,7 @@ pub fn against_nodes(
     let times = all().map(|(_, time)| *time).chain(target.as_ref().map(|own| own.time));
     let y = Axis::times(label, times);
     series.extend(target.map(|Target { label, time }| {
-        Series::new(label, INK, Mark::Dashes, x.ends().map(|nodes| (nodes, time)))
+        Series::new(label, INK, Mark::DASHES, x.ends().map(|nodes| (nodes, time)))
     }));
     Chart { title, x, y, series, notes: Vec::new() }
 }
@@ -94,7 +94,7 @@ pub fn split(curve: &Curve<'_>) -> Chart {
     let series = vec![
         Series::new("render", COLOURS[0], Mark::Area(0.8), between(ground, render.clone())),
         Series::new("compositing", COLOURS[4], Mark::Area(0.5), between(render, mean.clone())),
-        Series::new("", INK, Mark::Line, mean),
+        Series::new("", INK, Mark::LINE, mean),
     ];
     let title = "the predicted mean frame, by its parts. Lower is better".to_owned();
     Chart { title, x, y, series, notes: Vec::new() }
@@ -121,7 +121,7 @@ pub fn histogram(prediction: &Prediction) -> Chart {
     };
     let series = vec![
         Series::new(format!("all bricks, {kind}"), COLOURS[0], mark, bars),
-        Series::new("a frame's slowest, on average", INK, Mark::Dashes, upright),
+        Series::new("a frame's slowest, on average", INK, Mark::DASHES, upright),
     ];
     let title = format!("the {kind} times of bricks. Further left is better");
     Chart { title, x, y, series, notes: Vec::new() }

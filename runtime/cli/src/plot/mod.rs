@@ -108,7 +108,7 @@ impl Scatter {
             Series::new(format!("{label} ({})", points.len()), colour, mark, points)
         };
         let series = vec![
-            Series::new("exact", INK, Mark::Dashes, x.ends().map(|ms| (ms, ms))),
+            Series::new("exact", INK, Mark::DASHES, x.ends().map(|ms| (ms, ms))),
             dots("inside the 90% interval", COLOURS[0], Mark::Dots, self.inside),
             dots("outside it", COLOURS[1], Mark::Crosses, self.outside),
         ];

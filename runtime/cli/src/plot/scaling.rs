@@ -39,12 +39,12 @@ fn drawn(
     let ideal = points().map(|point| (ranks(point), millis(point.ideal_frame())));
     let outline = between(fitted(Prediction::low), fitted(Prediction::high));
     let has_width = curve.points().len() > 1;
-    let interval_mark = if has_width { Mark::Area(0.2) } else { Mark::Line };
+    let interval_mark = if has_width { Mark::Area(0.2) } else { Mark::LINE };
     // A line of one point is drawn as a ring, which would hide its run.
-    let fit_mark = if has_width { Mark::Line } else { Mark::Crosses };
+    let fit_mark = if has_width { Mark::LINE } else { Mark::Crosses };
     [
         Series::new("90% interval", colour, interval_mark, outline),
-        Series::new("ideal scaling", colour, Mark::Dashes, ideal.filter(|_| has_width)),
+        Series::new("ideal scaling", colour, Mark::DASHES, ideal.filter(|_| has_width)),
         Series::new("fit", colour, fit_mark, fitted(Prediction::mean)),
         Series::new("measured", colour, Mark::Dots, measured),
     ]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use framecast::{Prediction, Predictor, Query};
-use framecast_io::request::digits::{ms, short};
+use framecast_io::digits::{ms, short};
 use framecast_io::request::frames::of_other_kind;
 use framecast_io::runs::{Defaults, answer_cells, failure_cells};
 use framecast_io::table::{Block, Row};

@@ -129,7 +129,7 @@ fn assumptions(page: &mut Page, study: &Study<'_>, planned: &PlannedOffer, is_be
 pub fn write(page: &mut Page, study: &Study<'_>, runs: Option<Runs>) -> Result<()> {
     let best = study.comparison.best();
     findings(page, study);
-    if let Some(shown) = study.shown(best).filter(|_| best.plan().runs_renderer()) {
+    if let Some(shown) = study.usable(best) {
         let wider = verdict_charts::around_fixed_size(best);
         let plan = wider.as_ref().unwrap_or(best.plan());
         page.within("section", |page| {

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use framecast::{Choice, Load, Origin, Plan, Settings};
 use framecast_io::chart::{COLOURS, INK, Mark, Series};
 use framecast_io::millis;
 use framecast_io::request::flags::ColumnFlags;
-use framecast_io::runs::{Defaults, Record, SCHEMA};
-use framecast_io::table::{Naming, Table};
+use framecast_io::runs::{Defaults, Record};
+use framecast_io::table::Table;
 use framecast_io::terminal::warn;
 
 /// The runs of the job's image and volume, and a sentence about all.
@@ -43,8 +43,7 @@ pub fn read(
     let (mut alike, mut others, mut origins) = (Vec::new(), Vec::new(), Vec::new());
     let mut count = 0;
     for path in paths {
-        let naming = Naming::new(SCHEMA, &columns.mappings);
-        Table::open(path, naming.map_err(|cause| anyhow!("--column: {cause}"))?)?.read(|row| {
+        Table::open(path, columns.naming()?)?.read(|row| {
             let planned = planned(row.whole("nodes")?.unwrap_or_default());
             // Only the frame's time is drawn, so a run needs no render times.
             let no_times = Load::constant(Duration::ZERO)?;

@@ -135,7 +135,7 @@ pub fn of_offers(study: &Study<'_>) -> Chart {
     let styles = COLOURS.into_iter().zip(LINES);
     for (planned, (colour, mark)) in study.comparison.ranked().iter().zip(styles) {
         let plan = planned.plan();
-        let Some(shown) = study.shown(planned).filter(|_| plan.runs_renderer()) else { continue };
+        let Some(shown) = study.usable(planned) else { continue };
         let label =
             format!("{}, {}: {}", plan.verdict(), words::nodes(shown), planned.offer().name());
         let ends = [point(shown, Choice::time_low), point(shown, Choice::time_high)];

@@ -141,7 +141,8 @@ fn a_reader_that_does_not_split_is_warned_of_and_any_file_name_is_text() {
 fn real_frames_are_added_to_a_table_and_held_to_a_target() {
     let scratch = Scratch::new();
     let measure = "\"$FRAMECAST\" measure paraview 17x17x17 --image 96x96 --frames 3 -o runs.csv";
-    scratch.run(&format!("xvfb-run -a {measure}"), 0);
+    let on_named_display = format!("env -u DISPLAY {measure} --displays $DISPLAY");
+    scratch.run(&format!("xvfb-run -a sh -c '{on_named_display}'"), 0);
     let missed = scratch.run(&format!("xvfb-run -a mpirun -np 2 {measure} --target-fps 100000"), 3);
     assert!(missed.contains("On 2 ranks"), "{missed}");
 

@@ -106,6 +106,19 @@ fn a_plan_and_its_report_offer_only_what_paraview_can_change() {
 }
 
 #[test]
+fn the_acceptance_test_gives_each_rank_of_a_node_its_own_gpu() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = format!("{} --nodes 2 --target-fps 0.1", profile(folder.path()));
+    let report = |each: u32| {
+        let page = folder.path().join("report.html");
+        run(&format!("report {flags} --ranks-per-node {each} -o {}", page.display()), "");
+        std::fs::read_to_string(page).unwrap()
+    };
+    assert!(report(4).contains("--displays 0,1,2,3 --target-fps"));
+    assert!(!report(1).contains("--displays"));
+}
+
+#[test]
 fn only_paraviews_own_profile_makes_a_plan_for_it_safe() {
     let folder = tempfile::tempdir().unwrap();
     let verdict = |flags: &str| json(&format!("plan {flags} --target-fps 0.1"), "").remove(0);

@@ -24,6 +24,13 @@ fn it_plans_and_reports() {
 }
 
 #[test]
+fn it_says_that_its_times_are_not_those_of_another_renderer() {
+    let plan = &json(&format!("plan {JOB} --target-fps 1 --renderer paraview"), "")[0];
+    let warning = r#"the times of \"framecast-render\", whose runs were fitted"#;
+    assert!(plan["verdict"] == "unproven" && plan.to_string().contains(warning), "{plan}");
+}
+
+#[test]
 fn it_refuses_a_volume_that_its_gpus_cannot_hold() {
     // 64 GiB, in nine tenths of 16 GiB each.
     let job = JOB.replace("512x512x512", "4096x4096x4096");

@@ -60,8 +60,6 @@ pub type Point = (f64, f64);
 #[derive(Clone, Copy, PartialEq)]
 #[allow(missing_docs)]
 pub enum Mark {
-    Line,
-    Dashes,
     /// A line of so many pixels.
     Stroke {
         width: u32,
@@ -75,6 +73,13 @@ pub enum Mark {
     Crosses,
     /// A large ring.
     Pointer,
+}
+
+impl Mark {
+    /// The usual line.
+    pub const LINE: Self = Self::Stroke { width: 2, dash_and_gap: None };
+    /// That of a target or a reference.
+    pub const DASHES: Self = Self::Stroke { width: 2, dash_and_gap: Some([6, 4]) };
 }
 
 /// Points that are drawn in one way.
@@ -115,7 +120,7 @@ impl Series {
     /// Draws it through `places`, which are pixels.
     fn draw(&self, canvas: &Canvas<'_>, mut places: Vec<(i32, i32)>) -> Result<()> {
         match self.mark {
-            Mark::Line | Mark::Dashes | Mark::Stroke { .. } | Mark::Area(_) => places.dedup(),
+            Mark::Stroke { .. } | Mark::Area(_) => places.dedup(),
             _ => {
                 let mut drawn = HashSet::new();
                 places.retain(|place| drawn.insert(*place));
@@ -126,11 +131,7 @@ impl Series {
             places.iter().try_for_each(|place| canvas.draw(&Circle::new(*place, radius, style)))
         };
         match self.mark {
-            Mark::Line | Mark::Dashes | Mark::Stroke { .. } if places.len() == 1 => {
-                circles(4, stroke)
-            }
-            Mark::Line => canvas.draw(&PathElement::new(places, stroke)),
-            Mark::Dashes => canvas.draw(&DashedPathElement::new(places, 6, 4, stroke)),
+            Mark::Stroke { .. } if places.len() == 1 => circles(4, stroke),
             Mark::Stroke { width, dash_and_gap } => {
                 let style = self.colour.stroke_width(width);
                 match dash_and_gap {
@@ -153,7 +154,7 @@ impl Series {
     fn swatch(&self, x: i32, y: i32) -> Vec<(i32, i32)> {
         let end = x + SWATCH - 5;
         match self.mark {
-            Mark::Line | Mark::Dashes | Mark::Stroke { .. } => vec![(x, y), (end, y)],
+            Mark::Stroke { .. } => vec![(x, y), (end, y)],
             Mark::Area(_) => vec![(x, y - 5), (end, y - 5), (end, y + 5), (x, y + 5)],
             _ => vec![(i32::midpoint(x, end), y)],
         }

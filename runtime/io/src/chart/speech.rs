@@ -1,11 +1,12 @@
 //! A chart in words, for a screen reader.
 
 use super::{Chart, Mark, Point, Series};
+use crate::digits::three_digits;
 use crate::markup::escaped;
 
 fn place((x, y): &Point) -> String {
-    let digits = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
-    format!("{} at {x}", digits(*y), x = if x.fract() == 0.0 { *x } else { digits(*x) })
+    let x = if x.fract() == 0.0 { x.to_string() } else { three_digits(*x) };
+    format!("{} at {x}", three_digits(*y))
 }
 
 fn sentence(series: &Series) -> Option<String> {
@@ -14,10 +15,10 @@ fn sentence(series: &Series) -> Option<String> {
     let highest = series.points.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let course = match series.mark {
         _ if first == last && lowest == highest => place(first),
-        Mark::Line | Mark::Dashes | Mark::Stroke { .. } if lowest.1 < first.1.min(last.1) => {
+        Mark::Stroke { .. } if lowest.1 < first.1.min(last.1) => {
             format!("from {} down to {}, and on to {}", place(first), place(lowest), place(last))
         }
-        Mark::Line | Mark::Dashes | Mark::Stroke { .. } => {
+        Mark::Stroke { .. } => {
             format!("from {} to {}", place(first), place(last))
         }
         _ => format!("between {} and {}", place(lowest), place(highest)),

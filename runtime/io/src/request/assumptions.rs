@@ -6,7 +6,7 @@ use std::path::Path;
 use framecast::{Basis, LoadSource, Prediction, Predictor, Settings};
 
 use crate::counts::counted;
-use crate::request::digits::short;
+use crate::digits::short;
 use crate::request::flags::PredictFlags;
 use crate::rounded;
 use crate::terminal::printable;

@@ -34,6 +34,13 @@ pub struct ColumnFlags {
     pub mappings: Vec<Mapping>,
 }
 
+impl ColumnFlags {
+    /// How a table's header is read.
+    pub fn naming(&self) -> Result<Naming> {
+        Naming::new(SCHEMA, &self.mappings).map_err(|cause| anyhow!("--column: {cause}"))
+    }
+}
+
 /// `error` about `row`, with a word on `--column` if a column is absent and others are not read.
 pub fn with_column_hint(error: crate::Error, row: &Row) -> crate::Error {
     let mut unread = row.header.columns.iter().filter(|column| column.known.is_none());
@@ -99,7 +106,7 @@ impl QueryFlags {
         if self.nodes.as_ref().is_some_and(|counts| counts.len() > 1) {
             bail!(Usage("with a table, --nodes fills absent cells, so it takes one count"));
         }
-        Naming::new(SCHEMA, &columns.mappings).map_err(|cause| anyhow!("--column: {cause}"))
+        columns.naming()
     }
 }
 

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use framecast::{Choice, Load, LoadSource, Offer, Prediction, Predictor, Query, Settings};
+use framecast_core::renderer::is_paraview;
 
-use super::digits::{ms, short};
 use crate::counts::counted;
+use crate::digits::{ms, short};
 use crate::millis;
 
 /// What a kind of frame is called.
@@ -15,7 +16,6 @@ pub fn kind(is_interactive: bool) -> &'static str {
 
 /// Whether the renderer of `settings` is ParaView, which has both kinds.
 pub fn has_two_kinds(settings: &Settings) -> bool {
-    let is_paraview = |name: &str| name.to_lowercase().starts_with("paraview");
     settings.is_interactive() || settings.renderer().is_some_and(is_paraview)
 }
 

@@ -7,7 +7,6 @@ pub mod assumptions;
 pub mod calibrate;
 pub mod candidates;
 pub mod curve_names;
-pub mod digits;
 pub mod flags;
 pub mod frames;
 pub mod memory;

@@ -1,16 +1,10 @@
 //! The recommendation, and the job that it is for.
 
-use framecast::{GpuEvidence, PlannedOffer, Pricing, Verdict, Volume};
+use framecast::{GpuEvidence, Pricing, Verdict, Volume};
 use framecast_io::counts::counted;
-use framecast_io::request::digits::three_digits;
+use framecast_io::digits::three_digits;
 use framecast_io::request::plan::study::Study;
 use framecast_io::request::plan::words;
-
-/// Whether money can be spent on it. Times that a CPU took say nothing about the GPUs to buy.
-pub fn is_decided(planned: &PlannedOffer) -> bool {
-    planned.plan().verdict() == Verdict::Safe
-        && planned.offer().gpu_evidence() != GpuEvidence::SoftwareDevice
-}
 
 /// What to do, with the offer's name and its price if it has them.
 pub fn headline(study: &Study<'_>) -> String {
@@ -24,13 +18,13 @@ pub fn headline(study: &Study<'_>) -> String {
         Pricing::Hourly => ("rent", "Rent"),
         _ => ("buy", "Buy"),
     };
-    let Some(shown) = study.shown(best).filter(|_| best.plan().runs_renderer()) else {
+    let Some(shown) = study.usable(best) else {
         return format!("{command} none of these. {}", words::headline(study));
     };
     let name = best.offer().name();
     let offer = format!("{} for {}", words::nodes(shown), words::price_of(study, best, shown));
     match best.plan().verdict() {
-        _ if is_decided(best) => format!("{command} {name}: {offer}"),
+        _ if best.is_safe_to_buy() => format!("{command} {name}: {offer}"),
         Verdict::Misses if best.plan().measurements().is_empty() => format!(
             "{command} none of these: no offer meets {goal}. The closest is {name}, {offer}"
         ),

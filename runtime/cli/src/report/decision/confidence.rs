@@ -1,22 +1,20 @@
 //! How sure the recommendation is.
 
 use framecast::{Axis, Basis, Choice, GpuEvidence, PlannedOffer, Verdict};
-use framecast_io::request::digits::three_digits;
+use framecast_io::digits::three_digits;
 use framecast_io::request::plan::study::Study;
 use framecast_io::request::plan::words;
-
-use super::advice::is_decided;
 
 /// The answer in a few words.
 pub fn lead(study: &Study<'_>) -> &'static str {
     let best = study.comparison.best();
     let plan = best.plan();
-    let Some(shown) = study.shown(best).filter(|_| plan.runs_renderer()) else { return "Certain." };
+    let Some(shown) = study.usable(best) else { return "Certain." };
     let is_tested = shown.prediction().evidence().is_tested();
     match plan.verdict() {
         _ if !study.has_goal() && is_tested => "Well supported by measurements.",
         _ if !study.has_goal() => "A rough guide only.",
-        _ if is_decided(best) => "Sure enough to sign.",
+        _ if best.is_safe_to_buy() => "Sure enough to sign.",
         Verdict::Safe => "Not sure for any GPU.",
         Verdict::Misses if is_tested && shown.time_low() > plan.target() => {
             "Sure that it falls short."
@@ -123,7 +121,7 @@ fn trust(study: &Study<'_>, best: &PlannedOffer, shown: &Choice) -> String {
 /// The figures, and how far they can be trusted.
 pub fn explanation(study: &Study<'_>) -> String {
     let best = study.comparison.best();
-    match study.shown(best).filter(|_| best.plan().runs_renderer()) {
+    match study.usable(best) {
         Some(shown) => format!("{} {}", figures(study, shown), trust(study, best, shown)),
         None => "This follows from the data's size and the GPU's specification.".to_owned(),
     }

@@ -40,8 +40,8 @@ fn how_sure(page: &mut Page, study: &Study<'_>) {
 
 fn contract(page: &mut Page, study: &Study<'_>) {
     let best = study.comparison.best();
-    let Some(shown) = study.shown(best).filter(|_| best.plan().runs_renderer()) else { return };
-    let test = acceptance(study, best.offer(), shown);
+    let Some(shown) = study.usable(best) else { return };
+    let test = acceptance(study, best, shown);
     page.text("h2", "The acceptance test for the contract");
     page.text("p", &test.task);
     page.text("p class=command", &test.command);
@@ -67,7 +67,7 @@ pub fn write(page: &mut Page, study: &Study<'_>) {
         });
     });
     contract(page, study);
-    if study.has_goal() && advice::is_decided(study.comparison.best()) {
+    if study.has_goal() && study.comparison.best().is_safe_to_buy() {
         page.within("p class=signature", |page| {
             ["Approved by", "Date"].into_iter().for_each(|line| page.text("span", line));
         });

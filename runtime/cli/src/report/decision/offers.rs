@@ -32,7 +32,7 @@ fn machine(study: &Study<'_>, planned: &PlannedOffer) -> String {
 
 fn row<'s>(study: &Study<'_>, planned: &'s PlannedOffer) -> Cells<'s> {
     let plan = planned.plan();
-    let shown = study.shown(planned).filter(|_| plan.runs_renderer());
+    let shown = study.usable(planned);
     let margin = words::margin(planned);
     let verdict = match plan.verdict() {
         Verdict::Safe => format!("Safe: {margin}"),

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
+use clap::builder::NonEmptyStringValueParser;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
@@ -69,6 +70,9 @@ pub struct Program {
     /// ParaView's pvbatch, or its folder [default: the one on PATH]
     #[arg(long, value_name = "PATH")]
     pvbatch: Option<PathBuf>,
+    /// A node's GPUs, which its ranks take in turn: 0,1,2,3 in ParaView's EGL build, or X displays as in :0.0,:0.1
+    #[arg(long, value_name = "LIST", value_parser = NonEmptyStringValueParser::new())]
+    displays: Option<String>,
     /// Give up if ParaView takes this long over one frame, or to read one brick
     #[arg(long, value_name = "DURATION", default_value = "30min", value_parser = duration::parse)]
     timeout: Duration,
@@ -117,6 +121,7 @@ impl Program {
         command.arg("--disable-registry").args((ranks == Ranks::One).then_some("--no-mpi"));
         // That test opens and closes the display, and an X server then refuses clients as it resets.
         command.arg("--disable-xdisplay-test");
+        command.args(self.displays.iter().map(|list| format!("--displays={list}")));
         command.arg(folder.path().join(SCRIPT[0].0));
         // Its log is then without colours.
         command.env("TERM", "dumb");

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use framecast::{Image, PixelFormat, Volume};
 use framecast_core::orbit::{self, Camera, Vector};
 use framecast_core::profile_data::Subject;
+use framecast_core::renderer::PARAVIEW;
 use framecast_core::statistics::rounded;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -154,7 +155,7 @@ pub struct Scene<'f> {
 
 impl Scene<'_> {
     pub fn renderer(&self) -> String {
-        format!("ParaView {}", self.shown.version)
+        format!("{PARAVIEW} {}", self.shown.version)
     }
 
     fn is_software_device(&self) -> bool {

@@ -3,9 +3,9 @@
 use framecast::{NextRun, Origin, Run, ScalingCurve};
 
 use super::{Place, Study};
+use crate::digits::three_digits;
 use crate::millis;
 use crate::request::curve_names::names_apart;
-use crate::request::digits::three_digits;
 use crate::writer::{Cells, Value};
 
 /// The run that would tell most, in words.

@@ -1,5 +1,7 @@
 //! Ranked offers, with what was asked of them.
 
+use std::path::Path;
+
 use framecast::{Batch, Choice, Comparison, PlannedOffer};
 
 use super::words;
@@ -39,6 +41,12 @@ impl Study<'_> {
         self.candidates.iter().find(|candidate| candidate.name == planned.offer().name())
     }
 
+    /// The file of its profile: its candidate's, or else that of the flags.
+    pub(super) fn profile_file(&self, planned: &PlannedOffer) -> Option<&Path> {
+        let own = self.candidate(planned).and_then(|candidate| candidate.profile.as_deref());
+        own.or(self.flags.query.profile.as_deref())
+    }
+
     /// Every warning of the counts that it names, after its candidate's name if it has one.
     /// The last says if prices of two kinds were not compared.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
@@ -55,5 +63,10 @@ impl Study<'_> {
         let plan = planned.plan();
         let named = if self.has_goal() { plan.recommended() } else { plan.saturation() };
         named.or(plan.fastest())
+    }
+
+    /// The same, unless its GPU cannot run the renderer.
+    pub fn usable<'p>(&self, planned: &'p PlannedOffer) -> Option<&'p Choice> {
+        self.shown(planned).filter(|_| planned.plan().runs_renderer())
     }
 }

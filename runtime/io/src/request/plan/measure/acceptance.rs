@@ -1,16 +1,18 @@
 //! The test to put in a contract: a command for the delivered cluster, and the figure to reach.
 
-use framecast::{Choice, Gpu, GpuEvidence, Offer, Pricing, Profile, Scene, Settings};
+use framecast::{Choice, Gpu, GpuEvidence, Offer, PlannedOffer, Pricing, Profile, Scene, Settings};
 use framecast_core::orbit;
+use framecast_core::renderer::OUR_RENDERER;
 
-use super::commands::{camera, look};
+use super::commands::{launched, paraview_job, with_view};
 use super::shell::{CommandLine, Data};
+use super::storage_hours;
 use crate::counts::counted;
+use crate::digits::{ms, short};
 use crate::millis;
-use crate::request::digits::{ms, short};
 use crate::request::frames::has_two_kinds;
 use crate::request::plan::study::Study;
-use crate::request::plan::words::{self, OUR_RENDERER};
+use crate::request::plan::words;
 
 const RUNS: &str = "acceptance.csv";
 const TRACE: &str = "acceptance.json";
@@ -25,35 +27,16 @@ pub struct Acceptance {
     pub figure: String,
 }
 
-fn launched(program: &str, settings: &Settings) -> CommandLine {
-    let (ranks, each) = (settings.ranks(), settings.ranks_per_node());
-    CommandLine::new(format!("mpirun -np {ranks} --map-by ppr:{each}:node {program}"))
-}
-
-fn of_paraview(settings: &Settings, data: Data<'_>, target_fps: Option<f64>) -> String {
-    launched("framecast measure paraview", settings)
-        .data(data)
-        .flag("image", settings.image())
-        .switch("interactive", settings.is_interactive())
-        .optional("target-fps", target_fps)
-        .writing(RUNS)
-}
-
 fn of_our_renderer(settings: &Settings, data: Data<'_>, scene: Option<&Scene>) -> String {
     // The profile may have been of its file at another size.
     let size = settings.volume().filter(|_| matches!(data, Data::File(_)));
-    let mut line = launched("framecast-render render", settings)
+    let line = launched("framecast-render render", settings.ranks(), settings)
         .data(data)
         .optional("rescale", size)
         .flag("image", settings.image())
         .flag("pixel", settings.pixel());
-    for (name, text) in scene.into_iter().flat_map(look) {
-        line = line.flag(name, text);
-    }
-    for (name, number) in scene.into_iter().flat_map(camera) {
-        line = line.flag(name, number);
-    }
-    line.flag("scheme", settings.scheme())
+    with_view(line, scene)
+        .flag("scheme", settings.scheme())
         .switch("sparse", settings.active_fraction().is_some())
         .switch("no-gather", !settings.gather())
         .optional("gpus", Some(settings.gpus()).filter(|gpus| *gpus > 1))
@@ -63,13 +46,11 @@ fn of_our_renderer(settings: &Settings, data: Data<'_>, scene: Option<&Scene>) -
 }
 
 /// Holds the vendor's own timings against the prediction.
-fn of_another_renderer(study: &Study<'_>, offer: &Offer, settings: &Settings) -> String {
-    let candidate = study.candidates.iter().find(|own| own.name == offer.name());
-    let profile = candidate.and_then(|own| own.profile.as_ref());
-    let cluster = candidate.and_then(|own| own.cluster.as_ref());
+fn of_another_renderer(study: &Study<'_>, planned: &PlannedOffer, settings: &Settings) -> String {
+    let cluster = study.candidate(planned).and_then(|own| own.cluster.as_ref());
     let flags = study.flags;
     CommandLine::new(format!("framecast check {RUNS}"))
-        .optional("profile", profile.or(flags.query.profile.as_ref()).map(|path| path.display()))
+        .optional("profile", study.profile_file(planned).map(|path| path.display()))
         .optional("cluster", cluster.or(flags.cluster.as_ref()).map(|path| path.display()))
         .optional("model", flags.query.model.as_ref().map(|path| path.display()))
         .optional("gpu", settings.gpu().map(Gpu::key))
@@ -94,8 +75,7 @@ fn figure(study: &Study<'_>, offer: &Offer, shown: &Choice) -> String {
             short(slow_ms)
         );
     };
-    let storage_hours = time.loading_hours().central() + time.writing_hours().central();
-    let spare_ms = millis(batch.deadline()) - 3.6e6 * storage_hours;
+    let spare_ms = millis(batch.deadline()) - 3.6e6 * storage_hours(time);
     let allowed_ms = spare_ms / f64::from(batch.frames().div_ceil(time.groups()));
     let frame = shown.prediction();
     if allowed_ms <= 0.0 {
@@ -113,8 +93,9 @@ fn figure(study: &Study<'_>, offer: &Offer, shown: &Choice) -> String {
     )
 }
 
-/// The test for the count of `offer` that is `shown`. That of a batch runs on one of its groups.
-pub fn acceptance(study: &Study<'_>, offer: &Offer, shown: &Choice) -> Acceptance {
+/// The test for the count of `planned` that is `shown`. That of a batch runs on one of its groups.
+pub fn acceptance(study: &Study<'_>, planned: &PlannedOffer, shown: &Choice) -> Acceptance {
+    let offer = planned.offer();
     let settings = shown.prediction().settings();
     let is_paraview = has_two_kinds(settings);
     let is_ours = match offer.renderer() {
@@ -139,7 +120,12 @@ pub fn acceptance(study: &Study<'_>, offer: &Offer, shown: &Choice) -> Acceptanc
     let nodes = counted(settings.nodes(), "node");
     let mut task = format!("The vendor runs this on {nodes}, {place}.");
     let command = if is_paraview {
-        of_paraview(settings, data, study.target_fps)
+        if settings.ranks_per_node() > 1 {
+            task += " The numbers after --displays are a node's GPUs in ParaView's EGL build; \
+                     with X servers, give their names.";
+        }
+        let job = paraview_job(settings, data, settings.ranks());
+        job.optional("target-fps", study.target_fps).writing(RUNS)
     } else if is_ours {
         of_our_renderer(settings, data, scene)
     } else {
@@ -148,7 +134,7 @@ pub fn acceptance(study: &Study<'_>, offer: &Offer, shown: &Choice) -> Acceptanc
              frame_ms and frame_p95_ms into {RUNS}. This holds them against the prediction.",
             orbit::FRAMES
         );
-        of_another_renderer(study, offer, settings)
+        of_another_renderer(study, planned, settings)
     };
     if scene.and_then(Scene::camera_path).is_some() {
         task += " It circles the data, which may be faster than the film's own cameras.";

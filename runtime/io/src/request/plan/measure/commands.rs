@@ -1,5 +1,7 @@
 //! The commands that profile a job, run it and calibrate on it.
 
+use std::fmt::Display;
+
 use framecast::{Profile, Scene, Settings};
 
 use super::files::Files;
@@ -18,7 +20,7 @@ fn without_digest(text: &str) -> &str {
 }
 
 /// The text of a scene's view, by the name that both a flag and a sweep's key have. Defaults are left out.
-pub fn look(scene: &Scene) -> Vec<(&'static str, &str)> {
+fn look(scene: &Scene) -> Vec<(&'static str, &str)> {
     let mut rest = scene.transfer();
     let mut options = Vec::new();
     for name in ["fill", "range", "preset"] {
@@ -34,8 +36,25 @@ pub fn look(scene: &Scene) -> Vec<(&'static str, &str)> {
 }
 
 /// The same for its numbers.
-pub fn camera(scene: &Scene) -> impl Iterator<Item = (&'static str, f64)> {
+fn camera(scene: &Scene) -> impl Iterator<Item = (&'static str, f64)> {
     [("zoom", scene.zoom()), ("step", scene.step())].into_iter().filter(|(_, value)| *value != 1.0)
+}
+
+/// Adds both, if there is a `scene`.
+pub fn with_view(mut line: CommandLine, scene: Option<&Scene>) -> CommandLine {
+    for (name, text) in scene.into_iter().flat_map(look) {
+        line = line.flag(name, text);
+    }
+    for (name, number) in scene.into_iter().flat_map(camera) {
+        line = line.flag(name, number);
+    }
+    line
+}
+
+/// Starts `program` on so many `ranks`, in nodes like those of `settings`.
+pub fn launched(program: &str, ranks: impl Display, settings: &Settings) -> CommandLine {
+    let each = settings.ranks_per_node();
+    CommandLine::new(format!("mpirun -np {ranks} --map-by ppr:{each}:node {program}"))
 }
 
 /// Adds the ranks of a node and the GPUs of a rank, where there are several.
@@ -62,13 +81,7 @@ pub fn profile(
         .flag("image", settings.image())
         .flag("pixel", settings.pixel())
         .optional("camera-path", scene.and_then(Scene::camera_path).map(without_digest));
-    let line =
-        scene.into_iter().flat_map(look).fold(line, |line, (name, text)| line.flag(name, text));
-    let line = scene
-        .into_iter()
-        .flat_map(camera)
-        .fold(line, |line, (name, number)| line.flag(name, number));
-    with_node(line, settings)
+    with_node(with_view(line, scene), settings)
         .flag("nodes", show_counts(nodes))
         .optional("budget", is_large.then_some(BUDGET))
         .writing(&files.profile)
@@ -86,15 +99,22 @@ pub fn profile_paraview(
     with_node(line, settings).flag("nodes", show_counts(nodes)).writing(&files.profile)
 }
 
+/// Times ParaView's real frames on so many `ranks`. Without `--displays`, all ranks of a node would
+/// draw on its first GPU.
+pub fn paraview_job(settings: &Settings, data: Data<'_>, ranks: impl Display) -> CommandLine {
+    let displays = Vec::from_iter((0..settings.ranks_per_node()).map(|gpu| gpu.to_string()));
+    launched("framecast measure paraview", ranks, settings)
+        .data(data)
+        .flag("image", settings.image())
+        .switch("interactive", settings.is_interactive())
+        .optional("displays", (displays.len() > 1).then(|| displays.join(",")))
+}
+
 /// Runs ParaView on each count of `nodes`, and calibrates on those runs.
 pub fn run_paraview(settings: &Settings, data: Data<'_>, nodes: &[u32], files: &Files) -> String {
     let each = settings.ranks_per_node();
     let ranks = Vec::from_iter(nodes.iter().map(|count| (count * each).to_string())).join(" ");
-    let start = format!("mpirun -np $n --map-by ppr:{each}:node framecast measure paraview");
-    let run = CommandLine::new(start)
-        .data(data)
-        .flag("image", settings.image())
-        .switch("interactive", settings.is_interactive());
+    let run = paraview_job(settings, data, "$n");
     let Files { runs, cluster, .. } = files;
     format!(
         "for n in {ranks}; do {}; done && framecast calibrate {runs} -o {cluster}",
@@ -153,11 +173,12 @@ pub fn sweep(
     let each = settings.ranks_per_node();
     let ranks = nodes.last().map_or(each, |most| most * each);
     let Files { sweep, sweep_folder, cluster, .. } = files;
+    let run = launched(&format!("framecast-render sweep {sweep}"), ranks, settings);
     format!(
-        "printf '%s\\n' {} > {sweep} && \
-         mpirun -np {ranks} --map-by ppr:{each}:node framecast-render sweep {sweep} -o {sweep_folder} && \
+        "printf '%s\\n' {} > {sweep} && {} && \
          framecast calibrate {sweep_folder}/runs.csv -o {cluster}",
-        lines.join(" ")
+        lines.join(" "),
+        run.writing(sweep_folder)
     )
 }
 

@@ -5,11 +5,13 @@ mod commands;
 mod files;
 mod shell;
 
-use framecast::{Axis, Basis, Gpu, Measurement, PlannedOffer, Profile, Scene, Settings, Verdict};
+use framecast::{Basis, BatchTime, Gpu, Measurement, PlannedOffer, Profile, Scene};
+use framecast::{Settings, Verdict};
 use framecast_core::profile_data::StandIn;
+use framecast_core::renderer::{OUR_RENDERER, is_paraview};
 
 use super::study::Study;
-use super::words::{OUR_RENDERER, gpu_name};
+use super::words::gpu_name;
 use crate::counts::{counted, show_counts};
 use crate::request::assumptions::Lines;
 use files::Files;
@@ -44,21 +46,20 @@ struct Subject<'s> {
     /// The GPU that the cluster will have, if that was named.
     gpu: Option<&'s str>,
     is_calibrated: bool,
-    /// Whether the profile is of a stand-in, which settles nothing.
-    needs_own_data: bool,
     files: Files,
 }
 
 impl Subject<'_> {
     fn is_paraview(&self) -> bool {
-        self.renderer.is_some_and(|name| name.eq_ignore_ascii_case("paraview"))
+        self.renderer.is_some_and(is_paraview)
     }
 
     /// Rescaling gives the profile's data another size, but not another type, nor far more detail.
     fn data<'d>(&self, scene: &'d Scene) -> Data<'d> {
         let profiled = self.profile.and_then(Profile::volume);
         match self.settings.volume().zip(profiled) {
-            _ if self.needs_own_data => Data::Variable,
+            // A stand-in settles nothing.
+            _ if self.profile.and_then(Profile::stand_in).is_some() => Data::Variable,
             Some((asked, own)) if asked.voxel_bytes() != own.voxel_bytes() => Data::Variable,
             Some((asked, own)) if asked.voxels() / own.voxels() > StandIn::MOST_GROWTH => {
                 Data::Variable
@@ -155,13 +156,17 @@ impl Subject<'_> {
     }
 }
 
+/// The hours that a batch is expected to spend on loading and writing.
+fn storage_hours(time: &BatchTime) -> f64 {
+    time.loading_hours().central() + time.writing_hours().central()
+}
+
 /// Times a read, if a batch would be safe but for the range of its unstated storage rate.
 fn storage_step(study: &Study<'_>, planned: &PlannedOffer) -> Option<Step> {
     let plan = planned.plan();
     let choice = plan.decisive().filter(|_| plan.verdict() == Verdict::Unproven)?;
     let (batch, time) = study.batch.zip(choice.batch())?;
-    let storage_hours = time.loading_hours().central() + time.writing_hours().central();
-    let hours = storage_hours + time.rendering_hours().high();
+    let hours = storage_hours(time) + time.rendering_hours().high();
     let is_only_doubt = planned.offer().job().storage_gbps().is_none()
         && choice.prediction().evidence().is_tested()
         && choice.time_high() > batch.deadline()
@@ -195,15 +200,9 @@ pub fn steps(study: &Study<'_>, planned: &PlannedOffer) -> Vec<Step> {
         renderer: planned.offer().renderer().or(may_be_ours.then_some(OUR_RENDERER)),
         gpu: gpu_name(study, planned),
         is_calibrated: basis == Basis::Calibrated,
-        needs_own_data: choice
-            .prediction()
-            .evidence()
-            .untested()
-            .any(|far| far.axis() == Axis::StandIn),
         files: Files::new(place),
     };
-    let own_file = study.candidate(planned).and_then(|candidate| candidate.profile.as_ref());
-    let file = own_file.or(study.flags.query.profile.as_ref()).filter(|_| profile.is_some());
+    let file = study.profile_file(planned).filter(|_| profile.is_some());
     let mut profile_file = file.map(|path| path.display().to_string());
     let step = |measurement: Measurement| match measurement {
         Measurement::Profile { nodes, on_other_gpu, .. } => {

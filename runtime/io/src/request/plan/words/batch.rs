@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use framecast::{Batch, BatchTime, Choice, Interval, Offer, Profile, Scene};
+use framecast_core::renderer::OUR_RENDERER;
 
-use super::OUR_RENDERER;
 use crate::counts::counted;
+use crate::digits::{ms, three_digits};
 use crate::request::assumptions::Lines;
-use crate::request::digits::{ms, three_digits};
 
 /// The unit in which so many `hours` are read most easily, and how many of it make an hour.
 fn unit(hours: f64) -> (&'static str, f64) {

@@ -9,21 +9,19 @@ mod warnings;
 
 use framecast::{Basis, Change, Choice, GpuEvidence, Network, Offer, PlannedOffer};
 use framecast::{Remedy, Setting, Source, Warning};
+use framecast_core::renderer::OUR_RENDERER;
 
 use super::study::Study;
 use crate::counts::counted;
+use crate::digits::short;
 use crate::millis;
 use crate::request::assumptions::{Assumptions, Lines, MEASURED};
-use crate::request::digits::short;
 pub use batch::{cameras, groups, ranged_time, storage, wall_time};
 pub use findings::{doubts, findings};
 pub use headline::{goal, headline, subject};
 pub use offers::{about_others, gpu, gpu_caution, gpu_name, layout, margin, ranking};
 pub use price::{amount, mixed_pricing, price, price_list, price_of};
 pub use warnings::{gathered, warnings};
-
-/// The name of our renderer, which a query that names none is for.
-pub const OUR_RENDERER: &str = "framecast-render";
 
 /// An interval that reaches this many times the predicted rate has no upper end worth naming.
 const UNBOUNDED: f64 = 100.0;

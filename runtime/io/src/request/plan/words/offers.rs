@@ -4,8 +4,8 @@ use framecast::{GpuEvidence, Offer, PlannedOffer, Verdict, Warning};
 
 use super::{price, remedy, speed, speedup};
 use crate::counts::counted;
+use crate::digits::three_digits;
 use crate::request::assumptions::Lines;
-use crate::request::digits::three_digits;
 use crate::request::plan::measure;
 use crate::request::plan::study::Study;
 use crate::rounded;
@@ -68,7 +68,7 @@ pub fn margin(planned: &PlannedOffer) -> String {
 pub fn ranking<'s>(study: &'s Study<'_>) -> Vec<Cells<'s>> {
     let row = |planned: &'s PlannedOffer| {
         let offer = planned.offer();
-        let shown = study.shown(planned).filter(|_| planned.plan().runs_renderer());
+        let shown = study.usable(planned);
         let mut row = vec![
             ("candidate", offer.name().into()),
             ("verdict", planned.plan().verdict().to_string().into()),

@@ -3,7 +3,7 @@
 use framecast::{Choice, Offer, PlannedOffer, Pricing};
 
 use super::nodes;
-use crate::request::digits::{spaced_money, three_digits};
+use crate::digits::{spaced_money, three_digits};
 use crate::request::plan::study::Study;
 
 /// `amount` with the file's currency, if it names one.
