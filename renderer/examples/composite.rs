@@ -1,4 +1,5 @@
-//! Our side of `scripts/bench compositor`: times every scheme, and leaves the images for IceT.
+//! Our side of `scripts/bench compositor`: times the default scheme, and the others on sparse
+//! images, and leaves the images for IceT.
 //!
 //! `composite VOLUME IMAGE PIXEL dense|sparse FRAMES`, on ranks that share one machine's clock.
 
@@ -13,7 +14,7 @@ use framecast_core::time::millis;
 use framecast_render::blend;
 use framecast_render::clock;
 use framecast_render::communicator::{self, Communicator, Wait};
-use framecast_render::composite::{Compositor, CompositorSettings};
+use framecast_render::composite::{Compositor, CompositorSettings, Trial, fastest_scheme};
 use framecast_render::node::{Merge, Node};
 use framecast_render::picture::Picture;
 use framecast_render::scene::Style;
@@ -65,6 +66,7 @@ fn bench(communicator: &Communicator) -> Result<()> {
         zoom: 1.5,
         step: 1.0,
         pixel: pixel.parse()?,
+        skips: true,
     };
     let (mut picture, order) =
         draw(&communicator.waiting(Wait::Sleep), volume, image.parse()?, &style)?;
@@ -80,12 +82,20 @@ fn bench(communicator: &Communicator) -> Result<()> {
         [bytemuck::cast_slice(&words), picture.bytes()].concat(),
     )?;
     communicator.connect();
-    for (&scheme, gather) in Scheme::ALL.iter().flat_map(|scheme| [(scheme, true), (scheme, false)])
-    {
-        // Naive ends on rank 0 anyway, and the link's bound is for dense images.
-        if !gather && (sparse || scheme == Scheme::Naive) {
-            continue;
-        }
+    // All ranks start together here.
+    let trial = Trial { picture: &picture, render: Duration::from_millis(1), sparse, gather: true };
+    let chosen = fastest_scheme(communicator, &trial)?;
+    if communicator.is_root() {
+        println!("auto {chosen}");
+    }
+    let mut cases = vec![(Scheme::default(), true)];
+    if sparse {
+        let others = Scheme::ALL.iter().filter(|scheme| **scheme != Scheme::default());
+        cases.extend(others.map(|scheme| (*scheme, true)));
+    } else {
+        cases.push((Scheme::default(), false));
+    }
+    for (scheme, gather) in cases {
         let mut compositor =
             Compositor::new(CompositorSettings::new(scheme, style.pixel, sparse, gather));
         let mut times = Vec::new();

@@ -3,19 +3,23 @@
 // Sample k of a ray lies k + 1/2 steps from the eye, whichever brick holds it. Two bricks compute
 // their common face's distance from the same numbers, so each sample is taken exactly once.
 //
+// A ray passes over the cells in which no sample would show. It takes the other samples where it
+// would have without that, so the picture is the same.
+//
 // Each entry point calls `march` with constants, so the driver compiles one loop with only what that
 // case needs. `main` is the ordinary case.
 
 struct View {
     // In the whole volume's voxel coordinates.
     eye: vec3f,
-    words: u32,
-    // World directions: of the image's first pixel, and to the next pixel across and down.
-    first_ray: vec3f,
     // Whether the pixels already hold what is in front of this brick.
     resume: u32,
-    across: vec3f,
+    // World directions: of the image's first pixel, and to the next pixel across and down.
+    first_ray: vec3f,
     count: u32,
+    across: vec3f,
+    // A ray that has met a cell which is not empty takes so many samples before it looks again.
+    least_run: f32,
     down: vec3f,
     // The rectangle to draw.
     corner: vec2u,
@@ -23,6 +27,7 @@ struct View {
 }
 
 struct Brick {
+    // The box that has all of its visible voxels.
     low: vec3f,
     // Take a texel to its place in an even transfer table.
     value_scale: f32,
@@ -35,6 +40,9 @@ struct Brick {
     // One voxel in texture coordinates.
     texture_from_voxel: vec3f,
     entries_per_stretch: f32,
+    last_cell: vec3f,
+    // One voxel in cells.
+    cell_from_voxel: f32,
     // The voxels that one step along each world axis covers, as columns.
     voxels_per_step: mat3x3f,
     // Take a texel to its place in each of the table's stretches.
@@ -43,6 +51,8 @@ struct Brick {
 }
 
 var<immediate> view: View;
+// The rectangle, row by row.
+@group(0) @binding(0) var<storage, read_write> pixels: array<Pixel>;
 // Rays, samples and early stops, each as a low and a high word.
 @group(0) @binding(1) var<storage, read_write> counters: array<atomic<u32>, 6>;
 @group(0) @binding(2) var<uniform> brick: Brick;
@@ -50,6 +60,8 @@ var<immediate> view: View;
 @group(0) @binding(4) var linear: sampler;
 // Premultiplied colour and opacity of one step.
 @group(0) @binding(5) var transfer: texture_1d<f32>;
+// For each cell, the distance in cells to the nearest of the other kind. It is negative if the cell is empty.
+@group(0) @binding(6) var distances: texture_3d<i32>;
 
 const LAST_ENTRY = 4095.0;
 // What lies behind this little light changes no channel by more than half of 1/255.
@@ -113,12 +125,48 @@ fn add_to_counter(counter: u32, amount: u32) {
     }
 }
 
-fn march(id: vec3u, sampling: i32, spacing: i32) {
-    if any(id.xy >= view.size) {
+struct Ray {
+    // One step in voxels.
+    stride: vec3f,
+    // Sample 0 and one step, in texture coordinates.
+    start: vec3f,
+    along: vec3f,
+}
+
+// The premultiplied colour of a ray's sample.
+fn sample(ray: Ray, at: f32, sampling: i32, spacing: i32) -> vec4f {
+    var value: f32;
+    var is_empty = false;
+    if sampling == LINEAR {
+        value = textureSampleLevel(voxels, linear, ray.start + at * ray.along, 0.0).r;
+    } else {
+        // In the whole volume's coordinates, so that every brick would find the same voxel.
+        let place = view.eye + (at + 0.5) * ray.stride;
+        value = texel(floor(place));
+        is_empty = abs(value - brick.empty) < SAME_TEXEL;
+        if sampling == AROUND_GAPS && !is_empty {
+            value = interpolate_around_gaps(place);
+        }
+    }
+    var entry = value * (brick.value_scale * LAST_ENTRY) + (brick.value_offset * LAST_ENTRY + 0.5);
+    if spacing == IN_STRETCHES {
+        entry = entry_in_stretches(value);
+    }
+    return select(textureLoad(transfer, i32(clamp(entry, 0.0, LAST_ENTRY)), 0), vec4f(0.0), is_empty);
+}
+
+// An invocation's pixel. Eight that run in step take 4 x 2 pixels, whose rays are more alike than a row's.
+fn pixel_of(id: vec2u) -> vec2u {
+    return vec2u((id.x & ~4u) | ((id.y & 1u) << 2u), (id.y & ~1u) | ((id.x >> 2u) & 1u));
+}
+
+fn march(invocation: vec3u, sampling: i32, spacing: i32) {
+    let id = pixel_of(invocation.xy);
+    if any(id >= view.size) {
         return;
     }
     let index = id.y * view.size.x + id.x;
-    let pixel = vec2f(view.corner + id.xy);
+    let pixel = vec2f(view.corner + id);
     let direction = normalize(view.first_ray + pixel.x * view.across + pixel.y * view.down);
     // A ray that runs along a face is tilted into one of the two bricks.
     let straight = brick.voxels_per_step * direction;
@@ -133,43 +181,53 @@ fn march(id: vec3u, sampling: i32, spacing: i32) {
 
     var colour = vec4f(0.0);
     if view.resume != 0u {
-        colour = load_pixel(index, view.words);
+        colour = unpack(pixels[index]);
     }
-    let along = stride * brick.texture_from_voxel;
-    let start = (view.eye - brick.texture_low + (first + 0.5) * stride) * brick.texture_from_voxel;
-    let scale = brick.value_scale * LAST_ENTRY;
-    let offset = brick.value_offset * LAST_ENTRY + 0.5;
-    let samples = end - first;
+    let entry = view.eye - brick.texture_low + 0.5 * stride;
+    let ray = Ray(stride, entry * brick.texture_from_voxel, stride * brick.texture_from_voxel);
+    let cell_start = (entry - 0.5) * brick.cell_from_voxel;
+    let cell_along = stride * brick.cell_from_voxel;
+    let per_cell = 1.0 / cell_along;
+    let ahead = select(vec3f(-1.0), vec3f(1.0), stride > vec3f(0.0));
+    var at = first;
     var taken = 0.0;
-    while taken < samples && 1.0 - colour.a > OPAQUE {
-        var value: f32;
-        var is_empty = false;
-        if sampling == LINEAR {
-            value = textureSampleLevel(voxels, linear, start + taken * along, 0.0).r;
-        } else {
-            // In the whole volume's coordinates, so that every brick would find the same voxel.
-            let place = view.eye + (first + taken + 0.5) * stride;
-            value = texel(floor(place));
-            is_empty = abs(value - brick.empty) < SAME_TEXEL;
-            if sampling == AROUND_GAPS && !is_empty {
-                value = interpolate_around_gaps(place);
+    // Loops test at their ends, since a software device runs a whole turn to leave at the start.
+    if at < end && 1.0 - colour.a > OPAQUE {
+        loop {
+            var until: f32;
+            loop {
+                let cell = clamp(floor(cell_start + at * cell_along), vec3f(0.0), brick.last_cell);
+                let distance = f32(textureLoad(distances, vec3i(cell), 0).r);
+                let exits = (cell + 0.5 + ahead * (abs(distance) - 0.5) - cell_start) * per_cell;
+                until = max(ceil(min(exits.x, min(exits.y, exits.z))), at + 1.0);
+                at = select(at, until, distance < 0.0);
+                continuing {
+                    break if (distance > 0.0) | (at >= end);
+                }
+            }
+            until = min(max(until, at + view.least_run), end);
+            if at < end {
+                taken -= at;
+                loop {
+                    colour += (1.0 - colour.a) * sample(ray, at, sampling, spacing);
+                    at += 1.0;
+                    continuing {
+                        break if (at >= until) | (1.0 - colour.a <= OPAQUE);
+                    }
+                }
+                taken += at;
+            }
+            continuing {
+                break if (at >= end) | (1.0 - colour.a <= OPAQUE);
             }
         }
-        if !is_empty {
-            var entry = value * scale + offset;
-            if spacing == IN_STRETCHES {
-                entry = entry_in_stretches(value);
-            }
-            colour += (1.0 - colour.a) * textureLoad(transfer, i32(clamp(entry, 0.0, LAST_ENTRY)), 0);
-        }
-        taken += 1.0;
     }
-    store_pixel(index, view.words, colour);
+    pixels[index] = pack(colour);
 
     if view.count != 0u && taken > 0.0 {
         add_to_counter(0u, 1u);
         add_to_counter(1u, u32(taken));
-        add_to_counter(2u, u32(taken < samples));
+        add_to_counter(2u, u32(at < end));
     }
 }
 

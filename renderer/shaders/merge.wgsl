@@ -1,13 +1,13 @@
-// Blends another GPU's rectangle, which follows this GPU's in the same buffer, behind it.
+// Blends another GPU's rectangle behind this GPU's.
 
 struct Merge {
     size: vec2u,
-    words: u32,
-    // The index of the other rectangle's first pixel.
-    behind: u32,
 }
 
 var<immediate> merge: Merge;
+// Both are rectangles of that size, row by row.
+@group(0) @binding(0) var<storage, read_write> front: array<Pixel>;
+@group(0) @binding(1) var<storage, read> behind: array<Pixel>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -15,7 +15,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let index = id.y * merge.size.x + id.x;
-    let front = load_pixel(index, merge.words);
-    let back = load_pixel(merge.behind + index, merge.words);
-    store_pixel(index, merge.words, front + (1.0 - front.a) * back);
+    let colour = unpack(front[index]);
+    front[index] = pack(colour + (1.0 - colour.a) * unpack(behind[index]));
 }

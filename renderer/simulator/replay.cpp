@@ -8,7 +8,8 @@
 //       for each send:                 rank start end
 //
 // Each node has one link up and one down, on a switch without a limit. A rank blends as the real
-// one does: front to back, as far as the layers of a stretch of pixels have come.
+// one does: front to back, as far as the layers of a stretch of pixels have come, and in any step.
+// It sends a message as soon as its pixels are blended.
 
 #include <simgrid/s4u.hpp>
 
@@ -21,16 +22,37 @@
 
 namespace s4u = simgrid::s4u;
 
+struct Span {
+    long start = 0, end = 0;
+};
+
 struct Message {
     int from, to;
-    long start, end;
+    Span pixels;
     bool opens_transfer = false, seen = false;
+    double due = 0;
+};
+
+// The messages of one step to one rank, which travel in order.
+struct Transfer {
+    std::vector<Message*> messages;
+    size_t posted = 0;
+    s4u::SemaphorePtr bell;
+};
+
+// Pixels in which no message starts or ends. A null layer is the rank's own.
+struct Segment {
+    Span pixels;
+    std::vector<Message*> layers;
+    size_t done = 0;
 };
 
 struct Step {
-    long keeps_start = 0, keeps_end = 0;
-    std::map<int, std::vector<Message*>> sends;
+    Span keeps;
+    std::map<int, Transfer> sends;
     std::vector<Message*> receives;
+    // By their first pixels.
+    std::map<long, Segment> segments;
 };
 
 struct Rank {
@@ -39,13 +61,6 @@ struct Rank {
     std::map<int, Step> steps;
     std::deque<Message*> inbox;
     s4u::SemaphorePtr bell;
-};
-
-// Pixels in which no message starts or ends. A null layer is the rank's own.
-struct Segment {
-    long pixels;
-    std::vector<Message*> layers;
-    size_t done = 0;
 };
 
 constexpr int GATHER = 1000;
@@ -64,10 +79,11 @@ static std::vector<Rank> read_frame() {
         for (int index = 0; index <= steps && std::cin; index++) {
             int tag = index == steps ? GATHER : index, sends = 0;
             Step& step = frame[rank].steps[tag];
-            std::cin >> step.keeps_start >> step.keeps_end >> sends;
-            for (Message sent{rank, 0, 0, 0}; sends-- && std::cin >> sent.to >> sent.start >> sent.end;) {
-                sent.opens_transfer = step.sends[sent.to].empty();
-                step.sends[sent.to].push_back(&messages.emplace_back(sent));
+            std::cin >> step.keeps.start >> step.keeps.end >> sends;
+            for (Message sent{rank, 0, {}}; sends-- && std::cin >> sent.to >> sent.pixels.start >> sent.pixels.end;) {
+                std::vector<Message*>& transfer = step.sends[sent.to].messages;
+                sent.opens_transfer = transfer.empty();
+                transfer.push_back(&messages.emplace_back(sent));
                 frame.at(sent.to).steps[tag].receives.push_back(&messages.back());
             }
         }
@@ -75,43 +91,69 @@ static std::vector<Rank> read_frame() {
     return frame;
 }
 
-static std::vector<Segment> segments(const std::vector<Rank>& frame, int rank, const Step& step, long own_start, long own_end) {
-    own_start = std::max(own_start, step.keeps_start), own_end = std::min(own_end, step.keeps_end);
+// Cuts what `step` keeps at the ends of its layers, and at those of the `next` step's sends.
+static void cut(const std::vector<Rank>& frame, int rank, Span held, Step& step, const Step& next) {
+    Span own{std::max(held.start, step.keeps.start), std::min(held.end, step.keeps.end)};
     std::vector<Message*> layers = step.receives;
-    if (own_start < own_end) layers.push_back(nullptr);
+    if (own.start < own.end) layers.push_back(nullptr);
     auto position = [&](Message* layer) { return frame[layer ? layer->from : rank].position; };
-    auto span = [&](Message* layer) { return layer ? std::pair{layer->start, layer->end} : std::pair{own_start, own_end}; };
+    auto span = [&](Message* layer) { return layer ? layer->pixels : own; };
     std::stable_sort(layers.begin(), layers.end(), [&](auto a, auto b) { return position(a) < position(b); });
-    std::map<long, Segment> by_start;
-    for (Message* layer : layers) by_start[span(layer).first], by_start[span(layer).second];
+    auto cut_around = [&](Span pixels) { step.segments[pixels.start], step.segments[pixels.end]; };
+    for (Message* layer : layers) cut_around(span(layer));
+    for (auto& [peer, transfer] : next.sends)
+        for (Message* message : transfer.messages) cut_around(message->pixels);
     for (Message* layer : layers)
-        for (auto at = by_start.find(span(layer).first); at->first < span(layer).second; at++) {
-            at->second.pixels = std::next(at)->first - at->first;
+        for (auto at = step.segments.find(span(layer).start); at->first < span(layer).end; at++) {
+            at->second.pixels = {at->first, std::next(at)->first};
             at->second.layers.push_back(layer);
         }
-    std::vector<Segment> all;
-    for (auto& [start, segment] : by_start) all.push_back(segment);
-    return all;
+}
+
+// Whether `step` has finished these pixels. Before the first step, which is null, all are.
+static bool has_blended(const Step* step, Span pixels) {
+    if (!step) return true;
+    auto at = std::prev(step->segments.upper_bound(pixels.start));
+    for (; at != step->segments.end() && at->first < pixels.end; at++)
+        if (at->second.done < at->second.layers.size()) return false;
+    return true;
 }
 
 // Returns how many pixels could be blended.
-static long advance(Segment& segment) {
+static long advance(Segment& segment, const Step* before) {
     long blended = 0;
     for (; segment.done < segment.layers.size(); segment.done++) {
-        if (Message* layer = segment.layers[segment.done]; layer && !layer->seen) break;
-        if (segment.done > 0) blended += segment.pixels;
+        Message* layer = segment.layers[segment.done];
+        if (layer ? !layer->seen : !has_blended(before, segment.pixels)) break;
+        if (segment.done > 0) blended += segment.pixels.end - segment.pixels.start;
     }
     return blended;
 }
 
-static void transfer(Rank& receiver, const std::vector<Message*>& chunks) {
-    s4u::this_actor::sleep_for(latency);
-    for (Message* chunk : chunks) {
-        s4u::Host *from = node_of(chunk->from), *to = node_of(chunk->to);
-        if (from != to) s4u::Comm::sendto(from, to, (chunk->end - chunk->start) * pixel_bytes);
-        receiver.inbox.push_back(chunk);
+static void carry(Rank& receiver, Transfer& transfer) {
+    for (Message* message : transfer.messages) {
+        transfer.bell->acquire();
+        s4u::this_actor::sleep_until(message->due);
+        s4u::Host *from = node_of(message->from), *to = node_of(message->to);
+        if (from != to) s4u::Comm::sendto(from, to, (message->pixels.end - message->pixels.start) * pixel_bytes);
+        receiver.inbox.push_back(message);
         receiver.bell->release();
     }
+}
+
+// Posts the messages of `step` whose pixels the step `before` it has finished.
+static void send_ready(std::vector<Rank>& frame, Step& step, const Step* before) {
+    for (auto& [peer, transfer] : step.sends)
+        for (; transfer.posted < transfer.messages.size(); transfer.posted++) {
+            Message* message = transfer.messages[transfer.posted];
+            if (!has_blended(before, message->pixels)) break;
+            message->due = s4u::Engine::get_clock() + latency;
+            if (transfer.posted == 0) {
+                transfer.bell = s4u::Semaphore::create(0);
+                s4u::Actor::create("transfer", node_of(message->from), [&receiver = frame[peer], &sent = transfer] { carry(receiver, sent); });
+            }
+            transfer.bell->release();
+        }
 }
 
 // Waits for messages, and takes in all that have come.
@@ -128,20 +170,25 @@ static void listen(Rank& self) {
 static void composite(std::vector<Rank>& frame, int rank) {
     Rank& self = frame[rank];
     s4u::this_actor::sleep_for(self.stall);
-    long own_start = 0, own_end = 1L << 40;
-    for (auto& [tag, step] : self.steps) {
-        for (auto& [peer, chunks] : step.sends)
-            s4u::Actor::create("transfer", node_of(rank), [&receiver = frame[peer], &sent = chunks] { transfer(receiver, sent); });
-        std::vector<Segment> open;
-        if (tag != GATHER) open = segments(frame, rank, step, own_start, own_end);
-        for (size_t seen = 0;; listen(self)) {
-            long blended = 0;
-            for (Segment& segment : open) blended += advance(segment);
-            s4u::this_actor::sleep_for(blended * blend);
-            while (seen < step.receives.size() && step.receives[seen]->seen) seen++;
-            if (seen == step.receives.size()) break;
-        }
-        own_start = step.keeps_start, own_end = step.keeps_end;
+    Span held{0, 1L << 40};
+    for (auto at = self.steps.begin(); at->first != GATHER; at++) {
+        cut(frame, rank, held, at->second, std::next(at)->second);
+        held = at->second.keeps;
+    }
+    send_ready(frame, self.steps.begin()->second, nullptr);
+    for (;; listen(self)) {
+        const Step* before = nullptr;
+        for (auto at = self.steps.begin(); at->first != GATHER; before = &at++->second)
+            for (auto& [start, segment] : at->second.segments) {
+                size_t done = segment.done;
+                s4u::this_actor::sleep_for(advance(segment, before) * blend);
+                if (segment.done > done) send_ready(frame, std::next(at)->second, &at->second);
+            }
+        auto has_all = [](auto& entry) {
+            const std::vector<Message*>& receives = entry.second.receives;
+            return std::all_of(receives.begin(), receives.end(), [](Message* message) { return message->seen; });
+        };
+        if (std::all_of(self.steps.begin(), self.steps.end(), has_all)) return;
     }
 }
 

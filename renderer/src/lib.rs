@@ -17,6 +17,7 @@ pub mod profile;
 pub mod scene;
 pub mod serve;
 pub mod session;
+mod skip;
 pub mod sweep;
 pub mod timeline;
 pub mod transfer;

@@ -9,6 +9,7 @@ use framecast_core::orbit::Footprint;
 use half::f16;
 
 use crate::blend::portable::encode;
+use crate::gpu::{Destination, Gpu, HostMemory};
 
 /// 16,384²: 2 GiB at rgba16f, of which a rank holds up to four.
 const MOST_PIXELS: u64 = 1 << 28;
@@ -23,11 +24,11 @@ pub fn check_size(image: Image) -> Result<()> {
 }
 
 /// One rank's premultiplied pixels, all empty outside a rectangle.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Picture {
     image: Image,
     format: PixelFormat,
-    bytes: Vec<u8>,
+    memory: HostMemory,
     footprint: Footprint,
 }
 
@@ -38,7 +39,7 @@ impl Picture {
         Ok(Self {
             image,
             format,
-            bytes: vec![0; image.pixels() as usize * format.bytes() as usize],
+            memory: HostMemory::new(image.pixels() as usize * format.bytes() as usize),
             footprint: Footprint::default(),
         })
     }
@@ -55,7 +56,7 @@ impl Picture {
 
     /// Every pixel, row by row from the top.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.memory.bytes()
     }
 
     /// The rectangle outside which it is empty.
@@ -63,25 +64,42 @@ impl Picture {
         &self.footprint
     }
 
-    /// Moves the rectangle. What it leaves is cleared, and the caller overwrites all that it covers.
+    /// Moves the rectangle, and returns the rectangles that it has left. The caller clears those,
+    /// and overwrites all that it covers.
+    pub fn move_footprint(&mut self, new: Footprint) -> Vec<Footprint> {
+        let Footprint { x, y } = std::mem::replace(&mut self.footprint, new.clone());
+        let [left, right] = [new.x.start, new.x.end].map(|edge| edge.clamp(x.start, x.end));
+        let [top, bottom] = [new.y.start, new.y.end].map(|edge| edge.clamp(y.start, y.end));
+        let margins = [
+            Footprint { x: x.clone(), y: y.start..top },
+            Footprint { x: x.start..left, y: top..bottom },
+            Footprint { x: right..x.end, y: top..bottom },
+            Footprint { x, y: bottom..y.end },
+        ];
+        margins.into_iter().filter(|margin| !margin.x.is_empty() && !margin.y.is_empty()).collect()
+    }
+
+    /// The same, but what it leaves is cleared here.
     pub fn set_footprint(&mut self, new: Footprint) {
-        let old = std::mem::replace(&mut self.footprint, new.clone());
-        for y in old.y {
-            if new.y.contains(&y) {
-                let inside = |x: u32| x.clamp(old.x.start, old.x.end);
-                self.row_mut(y, old.x.start..inside(new.x.start)).fill(0);
-                self.row_mut(y, inside(new.x.end)..old.x.end).fill(0);
-            } else {
-                self.row_mut(y, old.x.clone()).fill(0);
-            }
+        for Footprint { x, y } in self.move_footprint(new) {
+            y.for_each(|y| self.row_mut(y, x.clone()).fill(0));
         }
+    }
+
+    /// Where `gpu` can write the next frame, unless it cannot reach this memory.
+    pub fn hand_over(&mut self, gpu: &Gpu) -> Result<Option<Destination>> {
+        if self.memory.kept_by(gpu).is_none() && self.memory.is_open_to(gpu, self.image) {
+            self.set_footprint(Footprint::default());
+            self.memory.hand_over(gpu, self.image)?;
+        }
+        Ok(self.memory.kept_by(gpu))
     }
 
     /// Some columns of one row.
     pub fn row_mut(&mut self, y: u32, x: Range<u32>) -> &mut [u8] {
         let size = self.format.bytes() as usize;
         let first = y as usize * self.image.width() as usize + x.start as usize;
-        &mut self.bytes[first * size..][..x.len() * size]
+        &mut self.memory.bytes_mut()[first * size..][..x.len() * size]
     }
 
     /// Makes it a rectangle of one colour.

@@ -27,6 +27,8 @@ pub struct Style {
     pub step: f64,
     /// The pixels' format.
     pub pixel: PixelFormat,
+    /// Whether rays pass over empty space.
+    pub skips: bool,
 }
 
 impl Style {

@@ -1,11 +1,16 @@
 //! A loaded volume, of which each rank holds one brick.
 
+use std::time::Duration;
+
 use anyhow::Result;
+use framecast::Scheme;
 use framecast_core::orbit::Camera;
 use framecast_core::partition::{Brick, Partition};
 use framecast_io::terminal::note;
 
+use crate::clock;
 use crate::communicator::Communicator;
+use crate::composite::{SchemeChoice, Trial, fastest_scheme};
 use crate::gpu::{GpuMetrics, Shading};
 use crate::node::{Loaded, Node};
 use crate::number::short;
@@ -75,6 +80,7 @@ pub fn shading(voxels: &Voxels, levels: &Levels, style: &Style) -> Shading {
         takes_nearest: style.transfer.takes_nearest(),
         empty_sample: voxels.empty_sample(),
         step_length: style.step_length(voxels.grid()),
+        skips: style.skips,
     }
 }
 
@@ -151,6 +157,32 @@ impl<'n> Session<'n> {
     /// The ranks from front to back.
     pub fn order(&self, camera: &Camera) -> Vec<u32> {
         self.partition.visibility_order(self.grid.voxel_from_world(camera.eye))
+    }
+
+    /// The scheme of `choice`. To find the fastest, every rank draws `camera`'s view into `picture`.
+    pub fn scheme(
+        &self,
+        communicator: &Communicator,
+        choice: SchemeChoice,
+        camera: &Camera,
+        picture: &mut Picture,
+        sparse: bool,
+        gather: bool,
+    ) -> Result<Scheme> {
+        if let SchemeChoice::Named(scheme) = choice {
+            return Ok(scheme);
+        }
+        let mut render = Duration::ZERO;
+        for _ in 0..WARM_UP_FRAMES {
+            let mut timeline = Timeline::starting(clock::now());
+            self.render(camera, picture, &mut timeline)?;
+            render = timeline.elapsed();
+        }
+        let scheme = fastest_scheme(communicator, &Trial { picture, render, sparse, gather })?;
+        if communicator.is_root() {
+            note(format_args!("compositing with {scheme}, which is predicted to be the fastest"));
+        }
+        Ok(scheme)
     }
 
     /// Draws this rank's brick.

@@ -13,7 +13,7 @@ use crate::clock;
 pub enum Phase {
     /// Casting rays, or stalling in place of that.
     Render,
-    /// Bringing the GPUs' pixels into one image in the CPU's memory.
+    /// Bringing the GPUs' pixels into one image in the CPU's memory, even while rays are cast.
     Readback,
     /// Waiting for a step's first message, and for any message until the slowest rank has drawn.
     Wait,
@@ -64,7 +64,15 @@ impl Timeline {
         self.push(Mark { phase, end: clock::now().saturating_sub(self.start), blocked: false });
     }
 
-    /// The same for time spent waiting for messages, which [`book_waits`] may find to be a wait.
+    /// Books the last `length` of the time since the last mark to `then`, and the rest to `first`.
+    pub fn mark_both(&mut self, first: Phase, then: Phase, length: Duration) {
+        let end = clock::now().saturating_sub(self.start);
+        let between = end.saturating_sub(length).max(self.elapsed());
+        self.push(Mark { phase: first, end: between, blocked: false });
+        self.push(Mark { phase: then, end, blocked: false });
+    }
+
+    /// [`Self::mark`] for time spent waiting for messages, which [`book_waits`] may find to be a wait.
     pub fn mark_blocked(&mut self, phase: Phase) {
         self.push(Mark { phase, end: clock::now().saturating_sub(self.start), blocked: true });
     }

@@ -7,6 +7,7 @@ use framecast_render::gpu::devices::{DeviceInfo, choose};
 use framecast_render::gpu::{Grant, strips};
 use framecast_render::node::{Merge, Node, device_warnings};
 use framecast_render::session::Session;
+use framecast_render::transfer::Transfer;
 use framecast_render::volume::{RawOptions, Volume, Voxels};
 use framecast_render::{
     clock, communicator::Communicator, picture::Picture, scene::Style, session, timeline::Timeline,
@@ -130,7 +131,7 @@ fn strips_cover_each_pixel_once_and_keep_to_their_limit() {
     let footprint = Footprint { x: 3..304, y: 5..42 };
     for most in [0, 64, 100, 559, 301 * 8, 301 * 20, 301 * 37, u32::MAX] {
         let mut covered = vec![0; 301 * 37];
-        for strip in strips(&footprint, most) {
+        for strip in strips(&footprint, most, u32::MAX) {
             assert!(strip.x.len() * strip.y.len() <= most.max(64) as usize, "{most}: {strip:?}");
             for y in strip.y {
                 strip.x.clone().for_each(|x| covered[((y - 5) * 301 + x - 3) as usize] += 1);
@@ -138,16 +139,18 @@ fn strips_cover_each_pixel_once_and_keep_to_their_limit() {
         }
         assert!(covered.iter().all(|times| *times == 1), "{most}");
     }
-    assert_eq!(strips(&footprint, 301 * 37).count(), 1);
-    assert_eq!(strips(&Footprint::default(), 100).count(), 0);
+    assert_eq!(strips(&footprint, 301 * 37, 37).count(), 1);
+    assert!(strips(&footprint, u32::MAX, 20).all(|strip| strip.y.len() <= 20));
+    assert_eq!(strips(&Footprint::default(), 100, 100).count(), 0);
 }
 
 #[test]
 fn a_large_gpu_draws_a_full_hd_frame_of_a_large_brick_at_once() {
     let gpu = DeviceInfo { memory_bytes: 40 << 30, ..machine()[0].clone() };
+    let image = Image::new(1920, 1080).unwrap();
     // The diagonal of 2048³ voxels.
-    assert!(gpu.strip_pixels(PixelFormat::Rgba16f, 3548) >= 1920 * 1080);
-    assert!(gpu.strip_pixels(PixelFormat::Rgba16f, 60_000) < 200_000);
+    assert!(gpu.strip_pixels(image, PixelFormat::Rgba16f, 3548) >= 1920 * 1080);
+    assert!(gpu.strip_pixels(image, PixelFormat::Rgba16f, 60_000) < 200_000);
 }
 
 #[test]
@@ -175,6 +178,7 @@ fn a_brick_in_many_textures_looks_as_it_does_in_one() {
         zoom: 1.0,
         step: 1.0,
         pixel: PixelFormat::Rgba32f,
+        skips: true,
     };
     let mut voxels = Voxels::open(&volume, whole.size(), &whole).unwrap();
     let levels = session::examine(&communicator, &mut voxels, &whole, &style).unwrap();
@@ -213,6 +217,7 @@ fn rows_that_are_cut_for_the_watchdog_look_as_they_do_whole() {
         zoom: 20.0,
         step: 0.01,
         pixel: PixelFormat::Rgba32f,
+        skips: true,
     };
     let camera = Camera::around(volume.grid.extent(), style.zoom, 20.0, 30.0);
     // Rays of up to 9,766 samples: software draws 424 x 8 at a time, and a small GPU all at once.
@@ -226,4 +231,48 @@ fn rows_that_are_cut_for_the_watchdog_look_as_they_do_whole() {
         picture.bytes().to_vec()
     });
     assert!(cut == whole && whole.iter().any(|byte| *byte > 0));
+}
+
+#[test]
+fn another_transfer_function_shows_what_the_first_one_skipped() {
+    let communicator = Communicator::alone().unwrap();
+    let volume = Volume::open("../fixtures/knot.nrrd".as_ref(), &RawOptions::default()).unwrap();
+    let look = |range: &str| {
+        let default: Transfer = "default".parse().unwrap();
+        default.over_range(Some(range.parse().unwrap())).unwrap()
+    };
+    let style = |range: &str, skips: bool| Style {
+        transfer: look(range),
+        fill: Default::default(),
+        zoom: 1.3,
+        step: 1.0,
+        pixel: PixelFormat::Rgba32f,
+        skips,
+    };
+    let node = Node::open(&communicator, &[], 1, Merge::Gpu, false).unwrap();
+    let whole = Brick::whole(volume.grid.size);
+    let mut voxels = Voxels::open(&volume, whole.size(), &whole).unwrap();
+    let levels =
+        session::examine(&communicator, &mut voxels, &whole, &style("0:255", true)).unwrap();
+    let shading =
+        |range: &str, skips: bool| session::shading(&voxels, &levels, &style(range, skips));
+    let camera = Camera::around(volume.grid.extent(), 1.3, 20.0, 30.0);
+    let draw = |loaded, picture: &mut Picture| {
+        node.render(loaded, &camera, picture, &mut Timeline::starting(clock::now())).unwrap();
+        picture.bytes().to_vec()
+    };
+    let blank = || Picture::new(Image::new(90, 70).unwrap(), PixelFormat::Rgba32f).unwrap();
+    let skipping = node.load(&voxels, whole, &shading("900:1000", true)).unwrap();
+    let sampling = node.load(&voxels, whole, &shading("900:1000", false)).unwrap();
+    let mut kept = blank();
+    // The core, everything, nothing, and the space around the knot.
+    for (range, shows) in
+        [("150:255", true), ("-200:255", true), ("900:1000", false), ("9:0", true)]
+    {
+        node.shade(&skipping, &shading(range, true)).unwrap();
+        node.shade(&sampling, &shading(range, false)).unwrap();
+        let expected = draw(&sampling, &mut blank());
+        assert!(draw(&skipping, &mut kept) == expected, "{range}");
+        assert_eq!(expected.iter().any(|byte| *byte > 0), shows, "{range}");
+    }
 }

@@ -7,6 +7,7 @@ import numpy
 
 from .harness import KNOT, ROOT, TARGET, Command, Targets, run, scratch, shared_memory, testbed
 
+DEFAULT = "2-3-swap"
 MBPS = 25
 PIXEL_BYTES = {"rgba8": 4, "rgba32f": 16}
 # On the testbed both formats are 512 KiB.
@@ -56,24 +57,19 @@ def main() -> None:
         check_same_picture(folder, pixel, ranks)
 
         ours = times(printed, "gathered")
-        (ms, scheme), (icet_ms, strategy) = best(ours), best(times(peer, "gathered"))
+        icet_ms, strategy = best(times(peer, "gathered"))
         case = f"{ranks} ranks, {place}, {pixel}, {density}"
-        default = f"2-3-swap {ours['2-3-swap'] / icet_ms:.3f}"
-        targets.at_most(
-            f"{case} / IceT",
-            ms / icet_ms,
-            1.0,
-            f"{scheme} {ms:.1f} ms, {strategy} {icet_ms:.1f} ms; {default}",
-        )
-        if ranks > 2 and density == "dense":
+        detail = f"{ours[DEFAULT]:.1f} ms, {strategy} {icet_ms:.1f} ms"
+        targets.at_most(f"{case} / IceT", ours[DEFAULT] / icet_ms, 1.0, detail)
+        if density == "sparse":
+            chosen = printed.split("auto ")[1].split()[0]
+            detail = f"{chosen}; the fastest was {best(ours)[1]}"
+            targets.at_most(f"{case}, auto / IceT", ours[chosen] / icet_ms, 0.8, detail)
+        elif ranks > 2:
             # Some rank must take in all but its own share of one image.
             link_ms = (1 - 1 / ranks) * width * height * PIXEL_BYTES[pixel] * 8 / MBPS / 1e3
-            parts = times(printed, "parts")
-            ms, scheme = best(parts)
-            default = f"2-3-swap {parts['2-3-swap'] / link_ms:.3f}"
-            targets.at_most(
-                f"{case}, no gather / link", ms / link_ms, 1.15, f"{scheme} {ms:.1f} ms; {default}"
-            )
+            ms = times(printed, "parts")[DEFAULT]
+            targets.at_most(f"{case}, no gather / link", ms / link_ms, 1.15, f"{ms:.1f} ms")
     targets.finish()
 
 

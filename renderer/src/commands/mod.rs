@@ -50,6 +50,9 @@ struct Scene {
     /// Voxels between samples
     #[arg(long, default_value_t = 1.0)]
     step: f64,
+    /// Sample empty space too, as some renderers do. The picture is the same
+    #[arg(long)]
+    no_skip: bool,
     /// The pixels' format: rgba8, rgba16f or rgba32f
     #[arg(long, value_name = "FORMAT", default_value_t)]
     pixel: PixelFormat,
@@ -77,6 +80,7 @@ impl Scene {
             zoom: self.zoom,
             step: self.step,
             pixel: self.pixel,
+            skips: !self.no_skip,
         };
         style.check(&volume.grid.resized(size))?;
         Ok((volume, size, style))

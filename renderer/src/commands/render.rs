@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use framecast::Scheme;
 use framecast_core::orbit::{Camera, orbit_azimuth};
 use framecast_core::statistics::{longest, mean, percentile};
 use framecast_core::time::millis;
@@ -9,7 +8,7 @@ use framecast_io::output::{Kind, Output, Outputs, Overwrite};
 use framecast_io::terminal::note;
 use framecast_render::clock;
 use framecast_render::communicator::Communicator;
-use framecast_render::composite::{Compositor, CompositorSettings};
+use framecast_render::composite::{Compositor, CompositorSettings, SchemeChoice};
 use framecast_render::metrics::{self, FrameRecord};
 use framecast_render::node::{Merge, Node};
 use framecast_render::picture::{self, Picture};
@@ -36,9 +35,9 @@ pub struct Render {
     /// Degrees above the XZ plane
     #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true)]
     elevation: f64,
-    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
-    #[arg(long, default_value_t)]
-    scheme: Scheme,
+    /// naive, direct-send, binary-swap, 2-3-swap, radix-k, or auto for the one that is predicted to be the fastest
+    #[arg(long, default_value = "2-3-swap")]
+    scheme: SchemeChoice,
     /// Neither send nor blend empty pixels
     #[arg(long)]
     sparse: bool,
@@ -124,18 +123,26 @@ impl Render {
         )?;
         let session = Session::load(communicator, &node, &volume, size, &style)?;
         let mut picture = Picture::new(self.scene.image, style.pixel)?;
-        let mut compositor = Compositor::new(CompositorSettings::new(
+        let camera_of = |frame: u32| {
+            let azimuth = self.azimuth + orbit_azimuth(frame, self.frames);
+            Camera::around(session.grid.extent(), style.zoom, azimuth, self.elevation)
+        };
+        let gather = !self.no_gather;
+        let scheme = session.scheme(
+            communicator,
             self.scheme,
-            style.pixel,
+            &camera_of(0),
+            &mut picture,
             self.sparse,
-            !self.no_gather,
-        ));
+            gather,
+        )?;
+        let mut compositor =
+            Compositor::new(CompositorSettings::new(scheme, style.pixel, self.sparse, gather));
         let is_timed = self.metrics.is_some() || self.trace.is_some();
         let warm_ups = if is_timed { WARM_UP_FRAMES } else { 0 };
         let mut records = Vec::new();
         for (turn, frame) in (0..).zip((0..warm_ups).chain(0..self.frames)) {
-            let azimuth = self.azimuth + orbit_azimuth(frame, self.frames);
-            let camera = Camera::around(session.grid.extent(), style.zoom, azimuth, self.elevation);
+            let camera = camera_of(frame);
             communicator.barrier();
             let mut timeline = Timeline::starting(clock::now());
             let gpus = session.render(&camera, &mut picture, &mut timeline)?;

@@ -1,9 +1,9 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use anyhow::Result;
-use framecast::Scheme;
 use framecast_io::terminal::note;
 use framecast_render::communicator::Communicator;
+use framecast_render::composite::SchemeChoice;
 use framecast_render::node::{Merge, Node};
 use framecast_render::serve::{self, AddressFile, Painter, Server, View};
 use framecast_render::volume::RawOptions;
@@ -17,9 +17,9 @@ pub struct Serve {
     /// A port on loopback, where 0 is any free one; or an address and a port
     #[arg(long, value_name = "[ADDRESS:]PORT", default_value = "0", value_parser = parse_address)]
     listen: SocketAddr,
-    /// naive, direct-send, binary-swap, 2-3-swap or radix-k
-    #[arg(long, default_value_t)]
-    scheme: Scheme,
+    /// naive, direct-send, binary-swap, 2-3-swap, radix-k, or auto for the one that is predicted to be the fastest
+    #[arg(long, default_value = "2-3-swap")]
+    scheme: SchemeChoice,
     /// Neither send nor blend empty pixels
     #[arg(long)]
     sparse: bool,
@@ -46,9 +46,15 @@ impl Serve {
         let (volume, size, style) = communicator.agree(self.scene.open(communicator, &self.raw))?;
         let node =
             Node::open(communicator, &self.devices.named, self.gpus, Merge::default(), false)?;
-        let view = View::new(self.scene.image, self.scheme, style.zoom);
-        let painter =
-            Painter::load(communicator, &node, (&volume, size, &style), self.sparse, view)?;
+        let view = View::new(self.scene.image, style.zoom);
+        let painter = Painter::load(
+            communicator,
+            &node,
+            (&volume, size, &style),
+            self.sparse,
+            view,
+            self.scheme,
+        )?;
         let start = |listener: TcpListener| {
             suggest_tunnel(communicator, listener.local_addr()?);
             let server = Server::start(listener, communicator, &painter, &volume.name())?;

@@ -88,6 +88,13 @@ impl Communicator {
         (0..self.size()).filter(|rank| self.hosts[*rank as usize] == *own).collect()
     }
 
+    /// The ranks of each machine, in no order.
+    pub fn ranks_by_host(&self) -> Vec<u32> {
+        let mut counts = std::collections::HashMap::<&String, u32>::new();
+        self.hosts.iter().for_each(|host| *counts.entry(host).or_default() += 1);
+        counts.into_values().collect()
+    }
+
     /// How many ranks on this rank's machine come before it.
     pub fn place_on_host(&self) -> usize {
         self.neighbours().partition_point(|rank| *rank < self.rank())

@@ -1,9 +1,10 @@
 //! The only place that calls MPI.
 
 use anyhow::{Context, Result};
+use mpi::point_to_point::Status;
 use mpi::request::{LocalScope, RequestCollection};
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, Destination, Source};
+use mpi::traits::{Communicator, Destination, Equivalence, Source};
 
 /// MPI itself, which is finalised when this is dropped.
 pub struct Runtime {
@@ -51,7 +52,7 @@ impl World {
     /// Runs `work`, which must see all its requests through.
     pub fn with_requests<'a, R>(&self, work: impl FnOnce(Requests<'a, '_>) -> R) -> R {
         mpi::request::multiple_scope(0, |scope, collection| {
-            work(Requests { world: &self.0, scope, collection })
+            work(Requests { world: &self.0, scope, collection, is_receive: Vec::new() })
         })
     }
 }
@@ -61,23 +62,32 @@ pub struct Requests<'a, 's> {
     world: &'s SimpleCommunicator,
     scope: &'s LocalScope<'a>,
     collection: &'s mut RequestCollection<'a, [u8]>,
+    /// By index. Only a receive's status tells a length.
+    is_receive: Vec<bool>,
 }
 
 impl<'a> Requests<'a, '_> {
     pub fn send(&mut self, rank: u32, tag: i32, bytes: &'a [u8]) -> usize {
         let peer = self.world.process_at_rank(rank as i32);
+        self.is_receive.push(false);
         self.collection.add(peer.immediate_send_with_tag(self.scope, bytes, tag))
     }
 
     pub fn receive(&mut self, rank: u32, tag: i32, bytes: &'a mut [u8]) -> usize {
         let peer = self.world.process_at_rank(rank as i32);
+        self.is_receive.push(true);
         self.collection.add(peer.immediate_receive_into_with_tag(self.scope, bytes, tag))
     }
 
-    /// The requests that have just finished, with their buffers. At least one must be under way.
-    pub fn test(&mut self) -> Vec<(usize, &'a [u8])> {
-        let mut finished = Vec::new();
-        self.collection.test_some(&mut finished);
-        finished.into_iter().map(|(index, _, bytes)| (index, bytes)).collect()
+    /// The requests that have just finished, with their messages. So many must be `under_way`.
+    pub fn test(&mut self, under_way: usize) -> Vec<(usize, &'a [u8])> {
+        // rsmpi 0.8's `test_some` gives requests each other's statuses.
+        let finished = std::iter::from_fn(|| self.collection.test_any());
+        let message =
+            |(index, status, buffer): (usize, Status, &'a [u8])| match self.is_receive[index] {
+                true => (index, &buffer[..status.count(u8::equivalent_datatype()) as usize]),
+                false => (index, buffer),
+            };
+        finished.take(under_way).map(message).collect()
     }
 }

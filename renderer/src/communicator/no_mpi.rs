@@ -50,7 +50,7 @@ impl<'a> Requests<'a, '_> {
         match self.0 {}
     }
 
-    pub fn test(&mut self) -> Vec<(usize, &'a [u8])> {
+    pub fn test(&mut self, _: usize) -> Vec<(usize, &'a [u8])> {
         match self.0 {}
     }
 }

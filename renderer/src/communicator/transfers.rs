@@ -44,7 +44,7 @@ pub struct PendingTransfers<'a, 's> {
     /// The job's rank that is this communicator's rank 0.
     first: u32,
     nap: Duration,
-    /// By ticket, the buffer of each message that is through.
+    /// By ticket, each message that is through.
     finished: Vec<Option<&'a [u8]>>,
     /// Each request's ticket.
     posted: Vec<Ticket>,
@@ -69,6 +69,11 @@ impl<'a, 's> PendingTransfers<'a, 's> {
             under_way: 0,
             added_latency: (!added_latency.is_zero()).then(|| AddedLatency::new(added_latency)),
         }
+    }
+
+    /// The ticket that the next message will get. They count up from 0.
+    pub fn next_ticket(&self) -> Ticket {
+        self.finished.len()
     }
 
     fn ticket(&mut self) -> Ticket {
@@ -116,7 +121,7 @@ impl<'a, 's> PendingTransfers<'a, 's> {
         ticket
     }
 
-    /// The message's buffer, once it is through.
+    /// The message, once it is through.
     pub fn get(&self, ticket: Ticket) -> Option<&'a [u8]> {
         self.finished[ticket]
     }
@@ -137,7 +142,7 @@ impl<'a, 's> PendingTransfers<'a, 's> {
         }
         let through = poll(self.nap, || {
             self.post_due();
-            (self.under_way > 0).then(|| self.requests.test()).filter(|done| !done.is_empty())
+            Some(self.requests.test(self.under_way)).filter(|done| !done.is_empty())
         });
         self.under_way -= through.len();
         let finish = |(request, bytes): (usize, &'a [u8])| {

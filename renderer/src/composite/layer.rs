@@ -89,6 +89,15 @@ pub fn filled_spans(picture: &Picture, range: &Range<usize>) -> Vec<Range<usize>
 }
 
 impl<'a> Layer<'a> {
+    /// What a message about `pixels` of `size` bytes brought. A sparse one never has their length.
+    pub fn received(pixels: &Range<usize>, size: usize, bytes: &'a [u8]) -> Self {
+        let first = pixels.start;
+        match bytes.len() == pixels.len() * size {
+            true => Self::Dense { first, bytes },
+            false => Self::Packed { first, bytes },
+        }
+    }
+
     /// The runs within `range`, in order, for pixels of `size` bytes.
     pub fn runs(&self, range: &Range<usize>, size: usize) -> Vec<Run<'a>> {
         let run = |first: usize, bytes: &'a [u8], span: &Range<usize>| {
@@ -125,18 +134,27 @@ impl<'a> Layer<'a> {
     }
 }
 
-/// Writes `runs` as a sparse message about the pixels from `first` on, and returns its length.
-pub(super) fn pack(runs: &[Run<'_>], first: usize, message: &mut [u8]) -> usize {
+/// Writes `runs` as a sparse message about `pixels` of `size` bytes, and returns its length.
+pub(super) fn pack(
+    runs: &[Run<'_>],
+    pixels: &Range<usize>,
+    size: usize,
+    message: &mut [u8],
+) -> usize {
     let mut length = 0;
     let mut append = |bytes: &[u8]| {
         message[length..][..bytes.len()].copy_from_slice(bytes);
         length += bytes.len();
+        length
     };
     for run in runs {
-        let header = [run.pixels.start - first, run.pixels.len() - 1].map(|n| n as u16);
+        let header = [run.pixels.start - pixels.start, run.pixels.len() - 1].map(|n| n as u16);
         append(bytemuck::bytes_of(&header));
         append(run.bytes);
     }
-    append(&END);
+    // With the length of the pixels themselves, it would pass for a dense message.
+    if append(&END) == pixels.len() * size {
+        append(&END);
+    }
     length
 }

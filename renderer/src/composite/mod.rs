@@ -1,8 +1,12 @@
 //! The executor of compositing schedules. It knows no scheme.
 
+mod blending;
+mod choice;
+mod holding;
 mod layer;
+mod pipeline;
 pub(crate) mod plan;
-mod round;
+mod sending;
 mod stack;
 
 use std::ops::Range;
@@ -10,18 +14,17 @@ use std::time::Duration;
 
 use framecast::{PixelFormat, Scheme};
 
+pub use choice::{SchemeChoice, Trial, fastest_scheme};
 pub use layer::{MOST_CHUNK_PIXELS, filled_spans};
 
-use crate::communicator::{Communicator, PendingTransfers, Ticket};
+use crate::communicator::Communicator;
 use crate::picture::Picture;
 use crate::timeline::{Phase, Timeline};
-use layer::Layer;
+use pipeline::{Buffers, Pipeline};
 use plan::{Message, Plan};
-use round::{Held, Inbound};
-use stack::Stack;
 
-/// The tag of the gather. A step's tag is its index.
-const GATHER: i32 = 100;
+/// Handling a smaller message takes about as long as its time on a fast link.
+const LEAST_PIECE_BYTES: usize = 16 << 10;
 
 /// How to composite. All ranks must agree on it.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +39,8 @@ pub struct CompositorSettings {
     pub gather: bool,
     /// The pixels of one message: 1 to [`MOST_CHUNK_PIXELS`], far below MPI's 32-bit counts.
     pub chunk_pixels: usize,
+    /// A transfer is cut below a chunk, so as to be passed on sooner, only into so many pixels or more.
+    pub least_piece_pixels: usize,
     /// On a scaled testbed, the time that blending one pixel is made to take.
     pub stretched_blend_ns: Option<f64>,
     /// On a scaled testbed, the time by which every message is held back.
@@ -51,6 +56,7 @@ impl CompositorSettings {
             sparse,
             gather,
             chunk_pixels: MOST_CHUNK_PIXELS,
+            least_piece_pixels: LEAST_PIECE_BYTES / pixel.bytes() as usize,
             stretched_blend_ns: None,
             added_latency: Duration::ZERO,
         }
@@ -136,164 +142,23 @@ impl Compositor {
             |messages: &[Message]| messages.iter().map(|m| settings.capacity(m)).sum::<usize>();
         let steps = plan.rounds.iter();
         let gather = &plan.gather;
+        // Dense parts are gathered in their places, and dense messages leave from theirs.
         let sparse = usize::from(settings.sparse);
         let inbox = steps.clone().map(|r| room(&r.receives)).sum::<usize>();
         let outbox = steps.clone().chain([gather]).map(|r| room(&r.sends)).sum::<usize>();
         let work = steps.rev().skip(1).map(|r| r.keeps.len() * size).sum();
-        let frame = Frame {
-            settings,
-            plan: &plan,
-            inbox: reuse(&mut self.inbox, inbox.max(sparse * room(&gather.receives))),
+        let finished = reuse(&mut self.finished, gather.keeps.len() * size);
+        let buffers = Buffers {
+            inbox: reuse(&mut self.inbox, inbox + sparse * room(&gather.receives)),
             outbox: reuse(&mut self.outbox, sparse * outbox),
             work: reuse(&mut self.work, work),
+            finished: &mut *finished,
         };
-        let finished = reuse(&mut self.finished, gather.keeps.len() * size);
-        let out = &mut *finished;
-        let latency = settings.added_latency;
-        communicator.with_delayed_transfers(latency, |transfers| {
-            frame.run(picture, out, transfers, timeline)
+        communicator.with_delayed_transfers(settings.added_latency, |transfers| {
+            Pipeline::new(settings, &plan, picture, buffers, transfers, timeline)
+                .run(transfers, timeline);
         });
-        if settings.sparse {
-            let inbox = self.inbox.as_mut_slice();
-            let out = &mut *finished;
-            communicator.with_delayed_transfers(latency, |transfers| {
-                unpack_parts(settings, &gather.receives, inbox, out, transfers)
-            });
-        }
         timeline.mark_blocked(settings.last_phase());
         Finished { pixels: plan.gather.keeps, bytes: finished }
-    }
-}
-
-/// One frame's plan, and the parts of the buffers that are still free.
-struct Frame<'a> {
-    settings: &'a CompositorSettings,
-    plan: &'a Plan,
-    inbox: &'a mut [u8],
-    outbox: &'a mut [u8],
-    work: &'a mut [u8],
-}
-
-impl<'a> Frame<'a> {
-    fn receive(
-        &mut self,
-        message: &Message,
-        tag: i32,
-        transfers: &mut PendingTransfers<'a, '_>,
-    ) -> Ticket {
-        let buffer = carve(&mut self.inbox, self.settings.capacity(message));
-        transfers.receive(message.rank, tag, buffer)
-    }
-
-    fn send(
-        &mut self,
-        messages: &[Message],
-        tag: i32,
-        held: &Held<'a>,
-        transfers: &mut PendingTransfers<'a, '_>,
-    ) {
-        for message in messages {
-            let runs = held.layer.runs(&message.pixels, self.settings.pixel_size());
-            let bytes = if self.settings.sparse {
-                let length = layer::pack(&runs, message.pixels.start, self.outbox);
-                carve(&mut self.outbox, length)
-            } else {
-                runs[0].bytes
-            };
-            transfers.send(message.rank, tag, bytes);
-        }
-    }
-
-    fn run(
-        mut self,
-        picture: &'a Picture,
-        mut finished: &'a mut [u8],
-        transfers: &mut PendingTransfers<'a, '_>,
-        timeline: &mut Timeline,
-    ) {
-        let settings = self.settings;
-        let plan = self.plan;
-        let size = self.settings.pixel_size();
-        // Every step's receives are posted first, so that no message ever waits for a buffer.
-        let mut first_tickets = Vec::new();
-        for (round, tag) in plan.rounds.iter().zip(0..) {
-            let tickets = round.receives.iter().map(|m| self.receive(m, tag, transfers));
-            first_tickets.push(tickets.min().unwrap_or(0));
-        }
-        // The last step writes straight into the finished image, and dense parts land around it.
-        let own = plan.rounds.last().map_or(0..0, |last| last.keeps.clone());
-        let before = plan.gather.receives.partition_point(|m| m.pixels.start < own.start);
-        let (before, after) = plan.gather.receives.split_at(before);
-        self.expect_parts(before, &mut finished, transfers);
-        let mut own_bytes = carve(&mut finished, own.len() * size);
-        self.expect_parts(after, &mut finished, transfers);
-
-        let mut held = Held {
-            position: plan.position,
-            pixels: 0..picture.image().pixels() as usize,
-            layer: match settings.sparse {
-                true => Layer::Rendered(picture),
-                false => Layer::Dense { first: 0, bytes: picture.bytes() },
-            },
-        };
-        for (index, (round, first_ticket)) in plan.rounds.iter().zip(first_tickets).enumerate() {
-            self.send(&round.sends, index as i32, &held, transfers);
-            timeline.mark(Phase::Exchange);
-            let is_last = index + 1 == plan.rounds.len();
-            let buffer = if is_last { &mut own_bytes } else { &mut self.work };
-            let out = carve(buffer, round.keeps.len() * size);
-            let inbound = Inbound {
-                settings,
-                round,
-                first_ticket,
-                held: &held,
-                is_final: is_last && plan.gather.sends.is_empty(),
-            };
-            let spans = inbound.blend(out, transfers, timeline);
-            held.pixels = round.keeps.clone();
-            held.layer = Layer::Blended { first: round.keeps.start, bytes: out, spans };
-        }
-
-        self.send(&plan.gather.sends, GATHER, &held, transfers);
-        timeline.mark(settings.last_phase());
-    }
-
-    /// Takes the room of finished parts off `finished`, and posts their receives if they are dense.
-    fn expect_parts(
-        &self,
-        parts: &[Message],
-        finished: &mut &'a mut [u8],
-        transfers: &mut PendingTransfers<'a, '_>,
-    ) {
-        for part in parts {
-            let out = carve(finished, part.pixels.len() * self.settings.pixel_size());
-            if !self.settings.sparse {
-                transfers.receive(part.rank, GATHER, out);
-            }
-        }
-    }
-}
-
-/// Gathers sparse parts. They come after the steps, so that they can use the steps' inbox again.
-fn unpack_parts<'a>(
-    settings: &CompositorSettings,
-    parts: &[Message],
-    mut inbox: &'a mut [u8],
-    finished: &mut [u8],
-    transfers: &mut PendingTransfers<'a, '_>,
-) {
-    for part in parts {
-        transfers.receive(part.rank, GATHER, carve(&mut inbox, settings.capacity(part)));
-    }
-    let size = settings.pixel_size();
-    while let tickets @ [_, ..] = transfers.wait().as_slice() {
-        for &ticket in tickets {
-            let part = &parts[ticket];
-            let bytes = transfers.get(ticket).unwrap_or_default();
-            let out = &mut finished[part.pixels.start * size..part.pixels.end * size];
-            let mut stack = Stack::new(part.pixels.clone(), out, settings.pixel);
-            stack.add(&settings.received(part, bytes).runs(&part.pixels, size));
-            stack.clear_gaps();
-        }
     }
 }

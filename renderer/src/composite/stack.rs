@@ -7,10 +7,9 @@ use framecast::PixelFormat;
 use super::layer::{Run, push_span};
 use crate::blend;
 
-/// A stretch of the output.
-pub(super) struct Stack<'o> {
+/// A stretch of the output. Each of its methods takes that stretch's bytes as `out`.
+pub(super) struct Stack {
     pub pixels: Range<usize>,
-    out: &'o mut [u8],
     format: PixelFormat,
     /// What has been written so far. The rest of `out` holds an earlier frame's pixels.
     pub spans: Vec<Range<usize>>,
@@ -19,36 +18,36 @@ pub(super) struct Stack<'o> {
 /// A run of the front layer: in a buffer, or, with no bytes, in the output already.
 type Front<'a> = (Range<usize>, Option<&'a [u8]>);
 
-impl<'o> Stack<'o> {
-    pub fn new(pixels: Range<usize>, out: &'o mut [u8], format: PixelFormat) -> Self {
-        Self { pixels, out, format, spans: Vec::new() }
+impl Stack {
+    pub fn new(pixels: Range<usize>, format: PixelFormat) -> Self {
+        Self { pixels, format, spans: Vec::new() }
     }
 
     /// Starts with two layers, in one pass. Returns the work, in blended pixels.
-    pub fn start(&mut self, front: &[Run<'_>], back: &[Run<'_>]) -> usize {
+    pub fn start(&mut self, out: &mut [u8], front: &[Run<'_>], back: &[Run<'_>]) -> usize {
         let front = front.iter().map(|run| (run.pixels.clone(), Some(run.bytes)));
-        self.merge(&front.collect::<Vec<_>>(), back)
+        self.merge(out, &front.collect::<Vec<_>>(), back)
     }
 
     /// Adds a layer behind those so far. Returns the work, in blended pixels.
-    pub fn add(&mut self, back: &[Run<'_>]) -> usize {
+    pub fn add(&mut self, out: &mut [u8], back: &[Run<'_>]) -> usize {
         let front: Vec<Front<'_>> = self.spans.drain(..).map(|span| (span, None)).collect();
-        self.merge(&front, back)
+        self.merge(out, &front, back)
     }
 
     /// Makes all that no layer covered empty.
-    pub fn clear_gaps(&mut self) {
+    pub fn clear_gaps(&self, out: &mut [u8]) {
         let size = self.format.bytes() as usize;
         let first = self.pixels.start;
         let mut from = 0;
         for span in &self.spans {
-            self.out[from..(span.start - first) * size].fill(0);
+            out[from..(span.start - first) * size].fill(0);
             from = (span.end - first) * size;
         }
-        self.out[from..].fill(0);
+        out[from..].fill(0);
     }
 
-    fn merge(&mut self, mut front: &[Front<'_>], mut back: &[Run<'_>]) -> usize {
+    fn merge(&mut self, out: &mut [u8], mut front: &[Front<'_>], mut back: &[Run<'_>]) -> usize {
         const PAST: Range<usize> = usize::MAX..usize::MAX;
         let size = self.format.bytes() as usize;
         let mut at = self.pixels.start;
@@ -62,7 +61,7 @@ impl<'o> Stack<'o> {
             let edge = |run: &Range<usize>| if run.start <= at { run.end } else { run.start };
             let end = edge(&a).min(edge(&b));
             let within = |first: usize| (at - first) * size..(end - first) * size;
-            let out = &mut self.out[within(self.pixels.start)];
+            let out = &mut out[within(self.pixels.start)];
             match (a.start <= at, b.start <= at, a_bytes) {
                 (true, true, _) => {
                     let in_front = a_bytes.map(|bytes| &bytes[within(a.start)]);

@@ -1,9 +1,10 @@
 //! A brick's voxels on a device.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use framecast::PixelFormat;
 use framecast_core::orbit::Vector;
 use framecast_core::partition::Brick;
 use vulkano::DeviceSize;
@@ -11,62 +12,19 @@ use vulkano::buffer::{BufferUsage, Subbuffer};
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::format::{Format, FormatFeatures};
 use vulkano::image::sampler::{Filter, Sampler, SamplerCreateInfo};
-use vulkano::image::{ImageType, view::ImageView};
+use vulkano::image::{Image, ImageType, view::ImageView};
 use vulkano::memory::allocator::MemoryTypeFilter;
-use vulkano::pipeline::ComputePipeline;
 
 use super::textures::piece_counts;
-use super::{Gpu, buffer};
+use super::{Gpu, Shader, Shading, Strip, buffer};
+use crate::skip::{Occupancy, Ranges};
 use crate::transfer::MOST_STRETCHES;
 use crate::volume::{Grid, Texel, Voxels};
 
-/// Seven rows, and then a scale and an offset for each stretch of the table.
-const UNIFORM_ROWS: usize = 7 + 2 * MOST_STRETCHES / 4;
+/// Eight rows, and then a scale and an offset for each stretch of the table.
+const UNIFORM_ROWS: usize = 8 + 2 * MOST_STRETCHES / 4;
 /// What the shader takes for an empty voxel's texel where there is none. No texel is this low.
 const NO_TEXEL: f64 = -1e38;
-
-/// From texels to colours.
-#[derive(Clone, Debug)]
-pub struct Shading {
-    /// The transfer function for one step.
-    pub table: Vec<[f32; 4]>,
-    /// For each of the table's stretches: a sampled texel times the first, plus the second, is its
-    /// place there from 0 to 1.
-    pub value_maps: Vec<[f64; 2]>,
-    /// How many entries further each stretch ends than it begins.
-    pub entries_per_stretch: usize,
-    /// Whether a sample is the nearest voxel, and not interpolated.
-    pub takes_nearest: bool,
-    /// What the shader reads from an empty voxel, if the volume has any.
-    pub empty_sample: Option<f64>,
-    /// The distance between samples in world space.
-    pub step_length: f64,
-}
-
-impl Shading {
-    /// The fastest of the shader's entry points that can draw this.
-    fn entry_point(&self) -> &'static str {
-        let is_even = self.value_maps.len() == 1;
-        match (self.takes_nearest, self.empty_sample.is_some(), is_even) {
-            (false, false, true) => "main",
-            (false, false, false) => "linear_in_stretches",
-            (false, true, true) => "around_gaps",
-            (false, true, false) => "around_gaps_in_stretches",
-            (true, _, true) => "nearest",
-            (true, _, false) => "nearest_in_stretches",
-        }
-    }
-
-    /// The stretches' scales, and then their offsets. One that is not used adds nothing to a place.
-    fn stretch_rows(&self) -> Vec<[f32; 4]> {
-        let mut numbers = [0.0; 2 * MOST_STRETCHES];
-        for (stretch, [scale, offset]) in self.value_maps.iter().enumerate() {
-            numbers[stretch] = *scale as f32;
-            numbers[MOST_STRETCHES + stretch] = *offset as f32;
-        }
-        numbers.as_chunks().0.to_vec()
-    }
-}
 
 /// A brick that is ready to be drawn: one texture, or a grid of them past the device's limits.
 pub struct GpuBrick {
@@ -81,7 +39,9 @@ pub struct GpuBrick {
     /// The transfer table, which they share.
     table: Arc<ImageView>,
     /// The variant of the raycaster that its shading needs.
-    pub(super) pipeline: RefCell<Arc<ComputePipeline>>,
+    pub(super) shader: Cell<Shader>,
+    /// The distance between samples in world space.
+    step_length: Cell<f64>,
 }
 
 /// One texture of a brick.
@@ -89,16 +49,34 @@ struct Piece {
     voxels: Brick,
     /// The shader's `Brick`, in rows of four floats.
     uniform: Subbuffer<[[f32; 4]]>,
-    set: Arc<DescriptorSet>,
+    /// Its cells' values, unless nothing is skipped.
+    ranges: Option<Ranges>,
+    /// The shader's `distances`.
+    distances: Arc<Image>,
+    /// A box of its voxels, outside which the transfer function shows nothing. It may be empty.
+    visible: Cell<Brick>,
+    /// For drawing into each of the device's two strips.
+    sets: [Arc<DescriptorSet>; 2],
 }
 
 impl GpuBrick {
+    /// The most samples that a ray takes in it: those along its longest diagonal.
+    pub fn ray_samples(&self) -> u64 {
+        let [x, y, z] = Grid { size: self.brick.size(), ..self.grid }.extent();
+        (x.hypot(y).hypot(z) / self.step_length.get()).ceil() as u64
+    }
+
+    /// Boxes of its voxels, outside which the transfer function shows nothing.
+    pub fn visible(&self) -> impl Iterator<Item = Brick> {
+        self.pieces.iter().map(|(_, piece)| piece.visible.get()).filter(|own| own.voxels() > 0)
+    }
+
     /// The textures from front to back: in a grid, by their city-block distance from the eye's cell.
-    pub(super) fn in_order(&self, eye: Vector) -> Vec<Arc<DescriptorSet>> {
+    pub(super) fn in_order(&self, eye: Vector, strip: &Strip) -> Vec<Arc<DescriptorSet>> {
         let cell = [0, 1, 2].map(|a| self.planes[a].partition_point(|at| f64::from(*at) <= eye[a]));
         let mut pieces: Vec<_> = self.pieces.iter().collect();
         pieces.sort_by_key(|(place, _)| (0..3).map(|a| place[a].abs_diff(cell[a])).sum::<usize>());
-        pieces.into_iter().map(|(_, piece)| piece.set.clone()).collect()
+        pieces.into_iter().map(|(_, piece)| piece.sets[strip.index % 2].clone()).collect()
     }
 }
 
@@ -125,12 +103,13 @@ impl Gpu {
                 low: [0, 1, 2].map(|axis| edge(axis, place[axis])),
                 high: [0, 1, 2].map(|axis| edge(axis, place[axis] + 1)),
             };
-            pieces.push((place, self.load_piece(voxels, piece, &table)?));
+            pieces.push((place, self.load_piece(voxels, piece, &table, shading.skips)?));
         }
         let planes =
             [0, 1, 2].map(|a| (1..counts[a] as usize).map(|index| edge(a, index)).collect());
-        let pipeline = RefCell::new(self.cast.clone());
-        let loaded = GpuBrick { brick, grid, planes, pieces, table, pipeline };
+        let shader = Cell::new(Shader::Cast(shading.entry_point()));
+        let step_length = Cell::new(shading.step_length);
+        let loaded = GpuBrick { brick, grid, planes, pieces, table, shader, step_length };
         self.shade(&loaded, shading).map(|()| loaded)
     }
 
@@ -138,27 +117,44 @@ impl Gpu {
     pub fn shade(&self, brick: &GpuBrick, shading: &Shading) -> Result<()> {
         let row = |xyz: Vector, last: f64| [xyz[0], xyz[1], xyz[2], last].map(|v| v as f32);
         let steps = brick.grid.voxels_per_step(shading.step_length);
-        for (_, Piece { voxels, uniform, .. }) in &brick.pieces {
-            let held = voxels.with_ghosts(brick.grid.size);
+        let shows = shading.visibility();
+        for (_, piece) in &brick.pieces {
+            let held = piece.voxels.with_ghosts(brick.grid.size);
+            let cells = piece.ranges.as_ref();
+            let cells = cells.map_or_else(Occupancy::full, |ranges| Occupancy::new(ranges, &shows));
+            self.fill(&piece.distances, bytemuck::cast_slice(&cells.distances))?;
+            let in_volume = |voxel: [u32; 3]| [0, 1, 2].map(|axis| held.low[axis] + voxel[axis]);
+            let visible =
+                Brick { low: in_volume(cells.visible.low), high: in_volume(cells.visible.high) };
+            let visible = visible.shared_with(&piece.voxels);
+            piece.visible.set(visible);
             let rows = [
-                row(voxels.low.map(f64::from), shading.value_maps[0][0]),
-                row(voxels.high.map(f64::from), shading.value_maps[0][1]),
+                row(visible.low.map(f64::from), shading.value_maps[0][0]),
+                row(visible.high.map(f64::from), shading.value_maps[0][1]),
                 row(held.low.map(f64::from), shading.empty_sample.unwrap_or(NO_TEXEL)),
                 row(
                     held.size().map(|side| 1.0 / f64::from(side)),
                     shading.entries_per_stretch as f64,
                 ),
+                row(cells.counts.map(|count| f64::from(count - 1)), 1.0 / f64::from(cells.side)),
                 row(steps[0], 0.0),
                 row(steps[1], 0.0),
                 row(steps[2], 0.0),
             ];
-            uniform.write()?.copy_from_slice(&[&rows[..], &shading.stretch_rows()].concat());
+            piece.uniform.write()?.copy_from_slice(&[&rows[..], &shading.stretch_rows()].concat());
         }
-        brick.pipeline.replace(self.cast_variant(shading.entry_point())?);
+        brick.step_length.set(shading.step_length);
+        brick.shader.set(Shader::Cast(shading.entry_point()));
         self.fill(brick.table.image(), bytemuck::cast_slice(&shading.table))
     }
 
-    fn load_piece(&self, voxels: &Voxels, piece: Brick, table: &Arc<ImageView>) -> Result<Piece> {
+    fn load_piece(
+        &self,
+        voxels: &Voxels,
+        piece: Brick,
+        table: &Arc<ImageView>,
+        skips: bool,
+    ) -> Result<Piece> {
         let grid = voxels.grid();
         let device = self.queue.device();
         let held = piece.with_ghosts(grid.size);
@@ -174,7 +170,10 @@ impl Gpu {
             self.info.name
         );
         let texture = self.texture(ImageType::Dim3d, format, held.size())?;
-        self.upload(voxels, held, &texture)?;
+        let mut ranges = skips.then(|| Ranges::new(held.size()));
+        self.upload(voxels, held, &texture, ranges.as_mut())?;
+        let cells = ranges.as_ref().map_or([1; 3], |ranges| ranges.counts);
+        let distances = self.texture(ImageType::Dim3d, Format::R8_SINT, cells)?;
 
         let place = MemoryTypeFilter::PREFER_DEVICE | MemoryTypeFilter::HOST_SEQUENTIAL_WRITE;
         let uniform =
@@ -190,7 +189,17 @@ impl Gpu {
             WriteDescriptorSet::image_view(3, ImageView::new_default(texture)?),
             WriteDescriptorSet::sampler(4, Sampler::new(device.clone(), linear)?),
             WriteDescriptorSet::image_view(5, table.clone()),
+            WriteDescriptorSet::image_view(6, ImageView::new_default(distances.clone())?),
         ];
-        Ok(Piece { voxels: piece, uniform, set: self.bind(&self.cast, writes)? })
+        // Every variant of the raycaster has the same bindings.
+        let pipeline = self.pipeline(Shader::Cast("main"), PixelFormat::default())?;
+        let [even, odd] = self.strips.clone().map(|strip| {
+            self.bind(
+                &pipeline,
+                writes.iter().cloned().chain([WriteDescriptorSet::buffer(0, strip)]),
+            )
+        });
+        let visible = Cell::new(piece);
+        Ok(Piece { voxels: piece, uniform, ranges, distances, visible, sets: [even?, odd?] })
     }
 }

@@ -4,12 +4,14 @@ mod brick;
 mod cutoff;
 pub mod devices;
 mod grant;
+mod host;
 #[cfg(target_os = "linux")]
 mod pages;
 mod passes;
 mod pipelines;
 mod queries;
 mod room;
+mod shading;
 mod strips;
 mod submission;
 mod textures;
@@ -20,12 +22,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use framecast::PixelFormat;
 use vulkano::Validated;
 use vulkano::buffer::{
     AllocateBufferError, Buffer, BufferContents, BufferCreateInfo, BufferUsage, Subbuffer,
 };
 use vulkano::command_buffer::allocator::StandardCommandBufferAllocator;
-use vulkano::command_buffer::{AutoCommandBufferBuilder, PrimaryAutoCommandBuffer};
+use vulkano::command_buffer::{AutoCommandBufferBuilder, CommandBuffer, PrimaryAutoCommandBuffer};
 use vulkano::descriptor_set::allocator::StandardDescriptorSetAllocator;
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::device::{Device, DeviceCreateInfo, DeviceFeatures, Queue, QueueCreateInfo};
@@ -34,15 +37,18 @@ use vulkano::memory::allocator::{
 };
 use vulkano::pipeline::{ComputePipeline, Pipeline};
 
-pub use brick::{GpuBrick, Shading};
+pub use brick::GpuBrick;
 pub use cutoff::{Cutoff, OutOfTime};
 pub use grant::Grant;
+pub use host::{Destination, HostMemory};
 pub use passes::{Pass, Pending};
 pub use queries::GpuMetrics;
 pub use room::DoesNotFit;
-pub use strips::strips;
+pub use shading::Shading;
+pub use strips::{Strip, strips};
 
 use devices::{Candidate, DeviceInfo};
+use pipelines::Shader;
 
 /// The most bytes of pixels that are drawn at a time. A larger image is drawn in strips, which
 /// keeps buffers within every device's limits.
@@ -60,16 +66,15 @@ pub struct Gpu {
     memory: Arc<StandardMemoryAllocator>,
     commands: Arc<StandardCommandBufferAllocator>,
     sets: Arc<StandardDescriptorSetAllocator>,
-    cast: Arc<ComputePipeline>,
-    /// The raycaster from its other entry points.
-    cast_variants: RefCell<HashMap<&'static str, Arc<ComputePipeline>>>,
-    merge: Arc<ComputePipeline>,
-    /// A strip, and after it room for another GPU's.
-    pixels: Subbuffer<[u8]>,
+    pipelines: RefCell<HashMap<(Shader, PixelFormat), Arc<ComputePipeline>>>,
+    /// Ends every submission.
+    barrier_to_host: CommandBuffer,
+    /// Strips take these in turn. The other has the strip before, and later another GPU's.
+    strips: [Subbuffer<[u8]>; 2],
     /// A strip or a slab of voxels on its way from or to the CPU.
     staging: Subbuffer<[u8]>,
     counters: Subbuffer<[u32]>,
-    queries: Option<queries::Queries>,
+    queries: queries::Queries,
 }
 
 fn allocation(place: MemoryTypeFilter) -> AllocationCreateInfo {
@@ -108,7 +113,7 @@ fn buffer<T: BufferContents>(
 }
 
 impl Gpu {
-    /// Opens the device. With `metrics`, its passes are timed and counted, which costs time.
+    /// Opens the device. With `metrics`, its rays and samples are counted, which costs time.
     pub fn open(candidate: &Candidate, metrics: bool) -> Result<Self> {
         let name = &candidate.info.name;
         Self::create(candidate, metrics)
@@ -130,28 +135,27 @@ impl Gpu {
             ..DeviceCreateInfo::default()
         };
         info.enabled_extensions.khr_storage_buffer_storage_class = true;
+        info.enabled_extensions.ext_external_memory_host =
+            physical.supported_extensions().ext_external_memory_host;
         let (device, mut queues) = Device::new(physical.clone(), info)?;
         let memory = Arc::new(StandardMemoryAllocator::new_default(device.clone()));
         let storage = BufferUsage::STORAGE_BUFFER;
         let timestamps = candidate.info.timestamps;
+        let commands =
+            Arc::new(StandardCommandBufferAllocator::new(device.clone(), Default::default()));
+        let strip = || buffer(&memory, storage, ON_DEVICE, STRIP_BYTES);
         Ok(Self {
             info: candidate.info.clone(),
             cutoff: Cutoff::default(),
             queue: queues.next().context("it has no queue")?,
-            commands: Arc::new(StandardCommandBufferAllocator::new(
-                device.clone(),
-                Default::default(),
-            )),
+            barrier_to_host: submission::barrier_to_host(&commands, candidate.queue_family)?,
+            commands,
             sets: Arc::new(StandardDescriptorSetAllocator::new(device.clone(), Default::default())),
-            cast: pipelines::create(&device, pipelines::CAST, "main")?,
-            cast_variants: RefCell::default(),
-            merge: pipelines::create(&device, pipelines::MERGE, "main")?,
-            pixels: buffer(&memory, storage, ON_DEVICE, 2 * STRIP_BYTES)?,
+            pipelines: RefCell::default(),
+            strips: [strip()?, strip()?],
             staging: buffer(&memory, BufferUsage::empty(), ON_HOST, STRIP_BYTES)?,
             counters: buffer(&memory, storage, ON_DEVICE, queries::COUNTER_WORDS)?,
-            queries: metrics
-                .then(|| queries::Queries::new(&device, &memory, timestamps))
-                .transpose()?,
+            queries: queries::Queries::new(&device, &memory, timestamps, metrics)?,
             memory,
         })
     }
@@ -162,8 +166,7 @@ impl Gpu {
         writes: impl IntoIterator<Item = WriteDescriptorSet>,
     ) -> Result<Arc<DescriptorSet>> {
         let layout = pipeline.layout().set_layouts()[0].clone();
-        let pixels = WriteDescriptorSet::buffer(0, self.pixels.clone());
-        Ok(DescriptorSet::new(self.sets.clone(), layout, writes.into_iter().chain([pixels]), [])?)
+        Ok(DescriptorSet::new(self.sets.clone(), layout, writes, [])?)
     }
 
     /// Lends the first `length` bytes that [`Pass::Download`] brought.

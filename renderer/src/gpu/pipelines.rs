@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use framecast::PixelFormat;
 use vulkano::device::Device;
 use vulkano::pipeline::compute::ComputePipelineCreateInfo;
 use vulkano::pipeline::layout::PipelineDescriptorSetLayoutCreateInfo;
@@ -11,16 +12,40 @@ use vulkano::shader::{ShaderModule, ShaderModuleCreateInfo, spirv::bytes_to_word
 
 use super::Gpu;
 
-pub(super) const CAST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cast.spv"));
-pub(super) const MERGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/merge.spv"));
+/// A file in `shaders/`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Shader {
+    /// With its entry point.
+    Cast(&'static str),
+    Merge,
+    Deliver,
+}
+
+macro_rules! compiled {
+    ($name:literal, $format:expr) => {
+        match $format {
+            PixelFormat::Rgba8 => &compiled!($name, "-rgba8", ".spv")[..],
+            PixelFormat::Rgba16f => &compiled!($name, "-rgba16f", ".spv")[..],
+            _ => &compiled!($name, "-rgba32f", ".spv")[..],
+        }
+    };
+    ($($part:literal),+) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $($part),+))
+    };
+}
 
 /// The pipeline of one entry point. It has the layout of `main`, so all take the same descriptors.
 #[expect(unsafe_code)]
-pub(super) fn create(
+fn create(
     device: &Arc<Device>,
-    spirv: &[u8],
-    entry_point: &str,
+    shader: Shader,
+    format: PixelFormat,
 ) -> Result<Arc<ComputePipeline>> {
+    let (spirv, entry_point) = match shader {
+        Shader::Cast(entry_point) => (compiled!("cast", format), entry_point),
+        Shader::Merge => (compiled!("merge", format), "main"),
+        Shader::Deliver => (compiled!("deliver", format), "main"),
+    };
     let words = bytes_to_words(spirv)?;
     // SAFETY: naga validated this module and wrote its SPIR-V at build time.
     let module = unsafe { ShaderModule::new(device.clone(), ShaderModuleCreateInfo::new(&words)) }?;
@@ -36,15 +61,18 @@ pub(super) fn create(
 }
 
 impl Gpu {
-    /// The raycaster from one of its entry points, compiled when it is first asked for.
-    pub(super) fn cast_variant(&self, entry_point: &'static str) -> Result<Arc<ComputePipeline>> {
-        if entry_point == "main" {
-            return Ok(self.cast.clone());
+    /// The pipeline of `shader` for pixels of this `format`, compiled when it is first asked for.
+    pub(super) fn pipeline(
+        &self,
+        shader: Shader,
+        format: PixelFormat,
+    ) -> Result<Arc<ComputePipeline>> {
+        let mut known = self.pipelines.borrow_mut();
+        if let Some(pipeline) = known.get(&(shader, format)) {
+            return Ok(pipeline.clone());
         }
-        let mut variants = self.cast_variants.borrow_mut();
-        if !variants.contains_key(entry_point) {
-            variants.insert(entry_point, create(self.queue.device(), CAST, entry_point)?);
-        }
-        Ok(variants[entry_point].clone())
+        let pipeline = create(self.queue.device(), shader, format)?;
+        known.insert((shader, format), pipeline.clone());
+        Ok(pipeline)
     }
 }

@@ -37,11 +37,18 @@ pub struct GpuMetrics {
     pub invocations: Option<u64>,
 }
 
+impl GpuMetrics {
+    /// The time of the passes that bring pixels to the CPU's memory, or 0 if it is not known.
+    pub fn download_ms(&self) -> f64 {
+        self.pass_ms.map_or(0.0, |[_cast, _merge, download]| download)
+    }
+}
+
 pub(super) struct Queries {
     timestamps: Option<Arc<QueryPool>>,
     statistics: Option<Arc<QueryPool>>,
-    /// A copy of the shader's counters that the CPU can read.
-    counted: Subbuffer<[u32]>,
+    /// A copy of the shader's counters that the CPU can read, if they count.
+    counted: Option<Subbuffer<[u32]>>,
 }
 
 #[expect(unsafe_code)]
@@ -50,6 +57,7 @@ impl Queries {
         device: &Arc<Device>,
         memory: &Arc<StandardMemoryAllocator>,
         has_timestamps: bool,
+        counts: bool,
     ) -> Result<Self> {
         let timestamps = has_timestamps.then(|| QueryPoolCreateInfo {
             query_count: TIMESTAMPS,
@@ -65,12 +73,21 @@ impl Queries {
         Ok(Self {
             timestamps: timestamps.map(pool).transpose()?,
             statistics: statistics.map(pool).transpose()?,
-            counted: buffer(memory, BufferUsage::empty(), ON_HOST, COUNTER_WORDS)?,
+            counted: counts
+                .then(|| buffer(memory, BufferUsage::empty(), ON_HOST, COUNTER_WORDS))
+                .transpose()?,
         })
     }
 
+    /// Whether the shader is to count its rays and samples.
+    pub fn counts(&self) -> bool {
+        self.counted.is_some()
+    }
+
     pub fn begin(&self, commands: &mut Commands, counters: &Subbuffer<[u32]>) -> Result<()> {
-        commands.fill_buffer(counters.clone(), 0)?;
+        if self.counts() {
+            commands.fill_buffer(counters.clone(), 0)?;
+        }
         for pool in self.timestamps.iter().chain(&self.statistics) {
             // SAFETY: a GPU has one submission at a time, so no other uses the pool.
             unsafe { commands.reset_query_pool(pool.clone(), 0..pool.query_count()) }?;
@@ -98,7 +115,9 @@ impl Queries {
         if let Some(pool) = &self.statistics {
             commands.end_query(pool.clone(), 0)?;
         }
-        commands.copy_buffer(CopyBufferInfo::buffers(counters.clone(), self.counted.clone()))?;
+        if let Some(counted) = &self.counted {
+            commands.copy_buffer(CopyBufferInfo::buffers(counters.clone(), counted.clone()))?;
+        }
         Ok(())
     }
 
@@ -119,7 +138,8 @@ impl Queries {
         if let Some(pool) = &self.statistics {
             *metrics.invocations.get_or_insert(0) += read(pool, 1)?[0];
         }
-        let words = self.counted.read()?;
+        let Some(counted) = &self.counted else { return Ok(()) };
+        let words = counted.read()?;
         let totals = [&mut metrics.rays, &mut metrics.samples, &mut metrics.early_stops];
         for (total, pair) in totals.into_iter().zip(words.chunks(2)) {
             *total += u64::from(pair[0]) | u64::from(pair[1]) << 32;

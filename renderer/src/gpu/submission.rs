@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use vulkano::command_buffer::allocator::StandardCommandBufferAllocator;
 use vulkano::command_buffer::{
-    AutoCommandBufferBuilder, CommandBufferSubmitInfo, CommandBufferUsage,
-    PrimaryAutoCommandBuffer, SubmitInfo,
+    AutoCommandBufferBuilder, CommandBuffer, CommandBufferBeginInfo, CommandBufferLevel,
+    CommandBufferUsage, PrimaryAutoCommandBuffer, RecordingCommandBuffer,
 };
 use vulkano::sync::fence::Fence;
-use vulkano::{Validated, VulkanError};
+use vulkano::sync::{AccessFlags, DependencyInfo, MemoryBarrier, PipelineStages};
+use vulkano::{Validated, VulkanError, VulkanObject};
 
 use super::{Commands, Gpu};
 
@@ -40,6 +42,31 @@ impl Drop for Submission<'_> {
     }
 }
 
+/// Commands that let the CPU see what the device wrote before them, which a fence alone does not.
+#[expect(unsafe_code)]
+pub(super) fn barrier_to_host(
+    allocator: &Arc<StandardCommandBufferAllocator>,
+    queue_family: u32,
+) -> Result<CommandBuffer> {
+    let reusable =
+        CommandBufferBeginInfo { usage: CommandBufferUsage::SimultaneousUse, ..Default::default() };
+    let level = CommandBufferLevel::Primary;
+    let mut commands =
+        RecordingCommandBuffer::new(allocator.clone(), queue_family, level, reusable)?;
+    let mut barriers = DependencyInfo::default();
+    barriers.memory_barriers.push(MemoryBarrier {
+        src_stages: PipelineStages::COMPUTE_SHADER | PipelineStages::ALL_TRANSFER,
+        src_access: AccessFlags::SHADER_WRITE | AccessFlags::TRANSFER_WRITE,
+        dst_stages: PipelineStages::HOST,
+        dst_access: AccessFlags::HOST_READ,
+        ..MemoryBarrier::default()
+    });
+    // SAFETY: the barrier names no resource.
+    unsafe { commands.pipeline_barrier(&barriers) }?;
+    // SAFETY: nothing else was recorded.
+    Ok(unsafe { commands.end() }?)
+}
+
 impl Gpu {
     /// Starts the commands that `record` gives. Wait for them before starting more, and before
     /// touching memory that they use.
@@ -56,15 +83,15 @@ impl Gpu {
         let commands = builder.build().map_err(|error| self.failure(error))?;
         let fence = Fence::from_pool(self.queue.device().clone());
         let fence = Arc::new(fence.map_err(|error| self.failure(error))?);
-        let batch = SubmitInfo {
-            command_buffers: vec![CommandBufferSubmitInfo::new(commands.clone())],
-            ..SubmitInfo::default()
-        };
-        // SAFETY: the commands and the fence are fresh, and the `Submission` keeps both until the
-        // device is done. Callers wait for it before they use the same memory again.
-        let submitted =
-            self.queue.with(|mut queue| unsafe { queue.submit(&[batch], Some(&fence)) });
-        submitted.map_err(|error| self.failure(error))?;
+        // vulkano submits only command buffers whose barriers it has chosen itself.
+        let handles = [commands.handle(), self.barrier_to_host.handle()];
+        let batch = ash::vk::SubmitInfo::default().command_buffers(&handles);
+        let submit = self.queue.device().fns().v1_0.queue_submit;
+        // SAFETY: the queue is locked. The commands and the fence are fresh, and the `Submission`
+        // keeps both until the device is done. Callers wait for it before they use the same memory again.
+        let result =
+            self.queue.with(|_| unsafe { submit(self.queue.handle(), 1, &batch, fence.handle()) });
+        result.result().map_err(|error| self.failure(VulkanError::from(error)))?;
         Ok(Submission { gpu: self, fence: Some(fence), _commands: commands })
     }
 

@@ -10,12 +10,19 @@ use vulkano::image::Image;
 
 use super::submission::Submission;
 use super::{Gpu, STRIP_BYTES};
+use crate::skip::Ranges;
 use crate::volume::Voxels;
 
 impl Gpu {
-    /// Fills `texture` with the voxels of `held`.
-    pub(super) fn upload(&self, voxels: &Voxels, held: Brick, texture: &Arc<Image>) -> Result<()> {
-        let copy = || self.copy_slabs(voxels, held, texture);
+    /// Fills `texture` with the voxels of `held`, and adds them to the `ranges` of its cells.
+    pub(super) fn upload(
+        &self,
+        voxels: &Voxels,
+        held: Brick,
+        texture: &Arc<Image>,
+        ranges: Option<&mut Ranges>,
+    ) -> Result<()> {
+        let copy = || self.copy_slabs(voxels, held, texture, ranges);
         match self.info.software {
             #[cfg(target_os = "linux")]
             true => super::pages::ahead_of(texture, copy),
@@ -24,7 +31,13 @@ impl Gpu {
     }
 
     /// Reads each slab into one half of the staging buffer while the device copies the other.
-    fn copy_slabs(&self, voxels: &Voxels, held: Brick, texture: &Arc<Image>) -> Result<()> {
+    fn copy_slabs(
+        &self,
+        voxels: &Voxels,
+        held: Brick,
+        texture: &Arc<Image>,
+        mut ranges: Option<&mut Ranges>,
+    ) -> Result<()> {
         let mut running: Option<Submission<'_>> = None;
         for (slab, half) in voxels.stream(held).zip([0, STRIP_BYTES / 2].into_iter().cycle()) {
             let slab = slab?;
@@ -32,8 +45,12 @@ impl Gpu {
             let bytes = slab.voxels() * voxels.held_texel().bytes() as u64;
             let staged = self.staging.clone().slice(half..half + bytes);
             voxels.read_held(&slab, &mut staged.write()?)?;
-            running.take().map(Submission::wait).transpose()?;
             let offset = [0, 1, 2].map(|axis| slab.low[axis] - held.low[axis]);
+            if let Some(ranges) = &mut ranges {
+                let high = [0, 1, 2].map(|axis| slab.high[axis] - held.low[axis]);
+                ranges.add(&Brick { low: offset, high }, voxels.held_texel(), &staged.read()?);
+            }
+            running.take().map(Submission::wait).transpose()?;
             running = Some(self.start_copy(staged, texture, offset, slab.size())?);
         }
         running.map_or(Ok(()), Submission::wait)

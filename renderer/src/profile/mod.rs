@@ -127,6 +127,7 @@ impl Profiler<'_> {
             transfer: self.style.look(),
             zoom: self.style.zoom,
             step: self.style.step,
+            skip: self.style.skips,
             frames: self.frames,
             device_memory_bytes: Some(device.memory_bytes),
             voxel_type: Some(self.true_data.scalar.unwrap_or(stored).to_string()),

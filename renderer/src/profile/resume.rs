@@ -50,6 +50,12 @@ impl Profiler<'_> {
         saved.profile.splits.retain(|split| !split.render_ms.is_empty());
         saved.visits.retain(|visit| self.counts.contains(&visit.bricks));
         ensure!(
+            saved.profile.subject.skip || !wanted.skip,
+            "{} holds an unfinished profile that skipped no empty space; \
+             finish it with --no-skip, remove the file, or choose another -o",
+            checkpoint.path().display()
+        );
+        ensure!(
             is_same_volume && saved.profile.subject == *wanted,
             "{} holds an unfinished profile of another volume, device or settings; \
              finish that one, remove the file, or choose another -o",

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use framecast::PixelFormat;
-use framecast_core::orbit::Camera;
 use framecast_core::statistics::rounded;
 use framecast_core::time::millis;
 use serde::Serialize;
@@ -10,7 +9,7 @@ use serde::Serialize;
 use super::View;
 use crate::clock;
 use crate::communicator::Communicator;
-use crate::composite::{Compositor, CompositorSettings};
+use crate::composite::{Compositor, CompositorSettings, SchemeChoice};
 use crate::gpu::Shading;
 use crate::node::Node;
 use crate::picture::Picture;
@@ -69,13 +68,14 @@ pub struct Painter<'n> {
 }
 
 impl<'n> Painter<'n> {
-    /// Loads `volume`, rescaled to `size`, and starts from `view`.
+    /// Loads `volume`, rescaled to `size`, and starts from `view` with the chosen `scheme`.
     pub fn load(
         communicator: &Communicator,
         node: &'n Node,
         (volume, size, style): (&Volume, [u32; 3], &Style),
         sparse: bool,
-        view: View,
+        mut view: View,
+        scheme: SchemeChoice,
     ) -> Result<Self> {
         let mut offered = vec![style.transfer.clone()];
         for name in Transfer::NAMES.into_iter().filter(|name| *name != style.transfer.name()) {
@@ -85,7 +85,9 @@ impl<'n> Painter<'n> {
             Session::load_for(communicator, node, volume, size, style, &offered)?;
         let transfers =
             offered.iter().map(|transfer| transfer.name().into()).zip(shadings).collect();
-        let picture = Picture::new(view.image, style.pixel)?;
+        let mut picture = Picture::new(view.image, style.pixel)?;
+        let camera = view.camera(session.grid.extent());
+        view.scheme = session.scheme(communicator, scheme, &camera, &mut picture, sparse, true)?;
         let compositor =
             Compositor::new(CompositorSettings::new(view.scheme, style.pixel, sparse, true));
         Ok(Self { session, transfers, sparse, view, picture, compositor })
@@ -142,8 +144,7 @@ impl<'n> Painter<'n> {
         if self.prepare(communicator.rank(), view)? {
             communicator.barrier();
         }
-        let extent = self.session.grid.extent();
-        let camera = Camera::around(extent, view.zoom, view.azimuth, view.elevation);
+        let camera = view.camera(self.session.grid.extent());
         let mut timeline = Timeline::starting(clock::now());
         self.session.render(&camera, &mut self.picture, &mut timeline)?;
         let order = self.session.order(&camera);

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use framecast::{Image, Scheme};
+use framecast_core::orbit::{Camera, Vector};
 use serde::{Deserialize, Serialize};
 
 use crate::scene::ZOOMS;
@@ -62,10 +63,16 @@ pub enum Request {
 }
 
 impl View {
+    /// Its camera, around a volume of this `extent`.
+    pub(super) fn camera(&self, extent: Vector) -> Camera {
+        Camera::around(extent, self.zoom, self.azimuth, self.elevation)
+    }
+
     /// The first view.
-    pub fn new(image: Image, scheme: Scheme, zoom: f64) -> Self {
+    pub fn new(image: Image, zoom: f64) -> Self {
         let azimuth = 0.0;
         let elevation = 0.0;
+        let scheme = Scheme::default();
         Self { azimuth, elevation, zoom, transfer: 0, image, scheme, tint: false, orbit: false }
     }
 

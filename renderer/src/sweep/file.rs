@@ -135,6 +135,8 @@ pub struct Render {
     pub fill: Option<Parsed<crate::volume::Fill>>,
     pub zoom: Option<f64>,
     pub step: Option<f64>,
+    #[serde(default)]
+    pub no_skip: bool,
     pub gpus: Option<std::num::NonZeroU8>,
     #[serde(default)]
     pub merge: Merge,

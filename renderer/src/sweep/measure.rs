@@ -87,11 +87,10 @@ impl<'m> Measurer<'m> {
             }
             (Work::Render(..), None) => anyhow::bail!("no GPU was opened for a sweep that renders"),
         };
-        let mut per_host = std::collections::HashMap::<&String, u32>::new();
-        communicator.hosts().iter().for_each(|host| *per_host.entry(host).or_default() += 1);
+        let per_host = communicator.ranks_by_host();
         let machines = Machines {
             nodes: per_host.len() as u32,
-            ranks_per_node: per_host.into_values().max().unwrap_or(1),
+            ranks_per_node: per_host.into_iter().max().unwrap_or(1),
             gpus: self.node.map_or(1, |node| node.gpus.len()),
             stretch: scaled.stretch,
         };

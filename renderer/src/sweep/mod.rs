@@ -141,6 +141,7 @@ fn subject(world: &Communicator, plan: &Plan, node: Option<&Node>) -> Result<Opt
             style.zoom,
             style.step
         ),
+        skip: style.skips,
     }))
 }
 
@@ -168,7 +169,7 @@ fn manifest(
     let fingerprint = world.idle().on_root(|| plan.fingerprint())?.unwrap_or_default();
     world.barrier();
     let link = world.measure_link()?;
-    if let Some(saved) = world.broadcast(|| saved)? {
+    if let Some(saved) = saved {
         world.on_root(|| {
             let is_same_plan =
                 saved.fingerprint == fingerprint || saved.fingerprint == plan.dated_fingerprint()?;
@@ -241,7 +242,7 @@ fn weight(plan: &Plan, batch: &[Point]) -> f64 {
 /// Measures every point that the output folder lacks.
 pub fn run(world: &Communicator, options: &Options<'_>) -> Result<()> {
     let budget = options.budget.map(Budget::start);
-    let (plan, node) = prepare(world, options, budget.as_ref())?;
+    let (mut plan, node) = prepare(world, options, budget.as_ref())?;
     if let (Work::Render(_, volume, _), Some(node)) = (&plan.work, &node) {
         world.agree(check_room(world, &plan, node, volume))?;
     }
@@ -250,8 +251,13 @@ pub fn run(world: &Communicator, options: &Options<'_>) -> Result<()> {
     }
     let (mut folder, saved) = world.on_root(|| Folder::open(options.output))?.unzip();
     world.connect();
+    let saved = world.broadcast(|| saved.flatten())?;
+    if let (Work::Render(_, _, style), Some(saved)) = (&mut plan.work, &saved) {
+        // A folder's points are all drawn alike.
+        style.skips = saved.subject.as_ref().is_some_and(|subject| subject.skip);
+    }
     let subject = subject(world, &plan, node.as_ref())?;
-    let manifest = manifest(world, options, &plan, subject, saved.flatten())?;
+    let manifest = manifest(world, options, &plan, subject, saved)?;
     let total = plan.points.len();
     let pending = folder.as_mut().map(|folder| folder.begin(&manifest, total));
     let pending = world.agree(pending.transpose())?;

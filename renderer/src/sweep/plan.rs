@@ -57,6 +57,7 @@ fn render_work(file: &SweepFile, render: &Render, folder: &Path) -> Result<Work>
         zoom: render.zoom.unwrap_or(1.0),
         step: render.step.unwrap_or(1.0),
         pixel: file.pixel(),
+        skips: !render.no_skip,
     };
     Ok(Work::Render(render.clone(), volume.into(), style.into()))
 }

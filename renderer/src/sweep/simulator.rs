@@ -25,6 +25,8 @@ use crate::progress::Progress;
 const MOST_MESSAGES: usize = 200_000;
 /// An image is cut into no more chunks than this, since each costs SimGrid time.
 const MOST_CHUNKS: usize = 16;
+/// Nor into pieces that are smaller than one of so many.
+const MOST_PIECES: usize = 64;
 
 /// One point, as the simulator is told it.
 struct Replay<'r> {
@@ -41,9 +43,11 @@ impl Replay<'_> {
         let file = &self.plan.file;
         let point = self.point;
         let pixels = point.image.pixels() as usize;
+        let real = CompositorSettings::new(point.scheme, file.pixel(), false, point.gather);
         let settings = CompositorSettings {
             chunk_pixels: MOST_CHUNK_PIXELS.max(pixels.div_ceil(MOST_CHUNKS)),
-            ..CompositorSettings::new(point.scheme, file.pixel(), false, point.gather)
+            least_piece_pixels: real.least_piece_pixels.max(pixels / MOST_PIECES),
+            ..real
         };
         let latency = self.hardware.latency_us / 1e6;
         let rate = self.hardware.link_gbps * 1.25e8;

@@ -19,6 +19,8 @@ use crate::composite::{CompositorSettings, MOST_CHUNK_PIXELS};
 const SHORTEST_TRANSFER_MS: f64 = 40.0;
 /// Smaller messages would cost more in headers than they save by overlapping.
 const SMALLEST_MESSAGE_BYTES: usize = 16 << 10;
+/// The same for the few pieces that are cut off to be passed on sooner.
+const SMALLEST_PIECE_BYTES: usize = 4 << 10;
 
 /// A smaller image would have too few pixels for every rank to own some.
 const FEWEST_PIXELS: f64 = 512.0;
@@ -101,6 +103,8 @@ impl Emulated {
             settings: CompositorSettings {
                 chunk_pixels: ((MOST_CHUNK_PIXELS as f64 * share) as usize)
                     .clamp(smallest, MOST_CHUNK_PIXELS),
+                least_piece_pixels: ((settings.least_piece_pixels as f64 * share) as usize)
+                    .max(SMALLEST_PIECE_BYTES / size as usize),
                 stretched_blend_ns: Some(blend_ns * stretch / share),
                 added_latency: duration(latency_ms * stretch),
                 ..settings

@@ -70,6 +70,10 @@ fn every_allocation_that_fails_is_a_clear_error() {
         failures += 1;
     }
     assert!(failures >= 5, "three buffers and two textures, but {failures} allocations");
+    // The device could not take the picture's memory then, so the CPU has copied the pixels.
+    let copied = driver.0.picture("knot.png");
+    succeed(&mut driver.command(0, "", RENDER));
+    assert!(copied == driver.0.picture("knot.png") && copied.iter().any(|channel| *channel > 100));
 }
 
 #[test]

@@ -24,6 +24,20 @@ fn counters_count_what_the_geometry_says_on_one_rank_and_on_five() {
 }
 
 #[test]
+fn a_ray_skips_the_space_between_two_thin_walls() {
+    let scratch = Scratch::new();
+    let wall = |z: usize| [if z < 2 || z >= 398 { 40 } else { 0 }; 64];
+    scratch.write("walls_8x8x400_uint8.raw", (0..400).flat_map(wall).collect::<Vec<u8>>());
+    let samples = |flag: &str| {
+        let render = "render walls_8x8x400_uint8.raw --range 0:255 --image 1x1 --metrics m.csv";
+        scratch.run(0, &format!("{render} {flag}"));
+        number(&scratch.rows("m.csv")[0], "samples")
+    };
+    assert_eq!(samples("--no-skip"), 400.0);
+    assert!((4.0..=40.0).contains(&samples("")));
+}
+
+#[test]
 fn a_trace_has_every_phase_of_every_rank_and_agrees_with_the_table() {
     let scratch = Scratch::new();
     scratch.run(3, "render knot.nrrd --image 80x60 --frames 4 --metrics m.csv --trace t.json");

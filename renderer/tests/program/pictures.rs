@@ -84,6 +84,50 @@ fn sparse_images_in_every_format_give_exactly_the_dense_picture() {
 }
 
 #[test]
+fn skipping_empty_space_changes_no_pixel() {
+    let scratch = Scratch::new();
+    scratch.write("nearest.vp", "0\n0\n1\n0\n0\n1\n6 0 0 90 0 91 1\n2 0 1\n4 0 1 1 1\n");
+    // So sharp a step needs a table in stretches.
+    scratch.write("step.vp", "1\n0\n1\n0\n0\n1\n8 0 0 90.2 0 90.21 1 2e4 1\n2 0 1\n4 0 1 1 1\n");
+    for (ranks, flags) in [
+        (0, ""),
+        (0, "--transfer nearest.vp"),
+        (0, "--transfer step.vp"),
+        (0, "--fill 0 --range=-300:255"),
+        (0, "--range 200:20 --step 2.7"),
+        (0, "--rescale 150x9x301 --step 0.3"),
+        (5, "--gpus 2"),
+    ] {
+        let flags = format!("--image 97x75 --pixel rgba32f {flags}");
+        let expected = views(&scratch, ranks, &format!("{flags} --no-skip"));
+        assert_alike(&expected, &views(&scratch, ranks, &flags), 0, &flags);
+    }
+}
+
+#[test]
+fn what_a_device_writes_into_the_picture_is_what_the_cpu_would_copy_there() {
+    let scratch = Scratch::new();
+    // The knot crosses the first 2,048 pixels of a row, and each frame must clear the one before.
+    let flags = "--image 4111x61 --gpus 2 --pixel rgba32f";
+    let copied = views(&scratch, 0, &format!("{flags} --merge cpu"));
+    assert_alike(&copied, &views(&scratch, 0, flags), 1, flags);
+}
+
+#[test]
+fn the_scheme_that_is_chosen_gives_the_same_picture_and_is_named() {
+    let scratch = Scratch::new();
+    let render = "render knot.nrrd --image 97x75 --sparse";
+    scratch.run(0, &format!("{render} --scheme auto -o one.png"));
+    let printed = scratch.run(3, &format!("{render} --scheme auto -o three.png"));
+    let is_named = |scheme: &Scheme| printed.contains(&format!("compositing with {scheme},"));
+    assert!(Scheme::ALL.iter().any(is_named), "{printed}");
+    assert_alike(&[scratch.picture("one.png")], &[scratch.picture("three.png")], 2, "auto");
+    let misspelt =
+        scratch.command(0, &format!("{render} --scheme best -o a.png")).output().unwrap();
+    assert!(String::from_utf8_lossy(&misspelt.stderr).contains("radix-k, or auto"));
+}
+
+#[test]
 fn several_gpus_a_rank_give_one_gpus_picture() {
     let scratch = Scratch::new();
     let expected = views(&scratch, 0, "--image 97x75");

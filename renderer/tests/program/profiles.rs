@@ -26,6 +26,24 @@ fn a_profile_has_every_brick_in_every_frame_and_the_share_that_the_volume_covers
 }
 
 #[test]
+fn a_profile_records_its_readback_and_whether_it_skipped_empty_space() {
+    let scratch = Scratch::new();
+    for (flag, skips) in [("", true), ("--no-skip", false)] {
+        scratch.run(
+            0,
+            &format!("profile knot.nrrd --image 300x300 --nodes 1 --frames 1 {flag} -o p.json"),
+        );
+        let profile = Profile::open(scratch.path("p.json")).unwrap();
+        assert_eq!(profile.scene().unwrap().skips_empty_space(), skips);
+        let split = &scratch.json("p.json")["splits"][0];
+        let readback_ms = split["readback_ms"].as_f64().unwrap();
+        assert!(0.0 < readback_ms && readback_ms < split["render_ms"][0][0].as_f64().unwrap());
+    }
+    let released = Profile::open("../fixtures/profile-v1.json").unwrap();
+    assert!(!released.scene().unwrap().skips_empty_space());
+}
+
+#[test]
 fn a_count_whose_brick_does_not_fit_is_marked_and_not_timed() {
     let scratch = Scratch::new();
     let profile =

@@ -6,7 +6,9 @@
  *   FAIL_ALLOCATION  this allocation fails
  *   FREE_KIB         the device has VK_EXT_memory_budget, and this much of it is free
  *   STALL_MS         every wait for a fence takes this much longer
- *   GROUPS_FILE      gets a line with the workgroups of each submission
+ *   GROUPS_FILE      gets a line with the workgroups that cast rays in each submission
+ *
+ * It aborts if a submission does not end with a barrier to the host.
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -15,7 +17,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, MEMORY_BUDGET = 1000237000, HEAPS = 16 };
+enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, MEMORY_BUDGET = 1000237000, HEAPS = 16, HOST_STAGE = 0x4000, MOST_DEVICES = 8 };
+typedef struct { int type; void *next; uint32_t waits; void *semaphores, *stages; uint32_t count; void **commands; } Batch;
 typedef struct { char name[256]; uint32_t version; } Extension;
 typedef struct Chain { int type; struct Chain *next; uint64_t budget[HEAPS], usage[HEAPS]; } Chain;
 
@@ -25,10 +28,14 @@ static int (*real_vkQueueSubmit)(void *, uint32_t, void *, void *);
 static int (*real_vkQueueWaitIdle)(void *);
 static int (*real_vkAllocateMemory)(void *, void *, void *, void *);
 static void (*real_vkCmdDispatch)(void *, uint32_t, uint32_t, uint32_t);
+static void (*real_vkCmdPushConstants)(void *, void *, uint32_t, uint32_t, uint32_t, void *);
+static void (*real_vkCmdPipelineBarrier)(void *, uint32_t, uint32_t, uint32_t, uint32_t, void *, uint32_t, void *, uint32_t, void *);
 static int (*real_vkEnumerateDeviceExtensionProperties)(void *, char *, uint32_t *, Extension *);
 static void (*real_vkGetPhysicalDeviceMemoryProperties2)(void *, Chain *);
 static long waits, submissions, allocations, groups;
-static int is_lost;
+static int is_lost, is_casting;
+static void *barriers_to_host[MOST_DEVICES];
+static int devices;
 
 static long setting(const char *name) {
     const char *faulty = getenv("FAULTY_RANK"), *rank = getenv("OMPI_COMM_WORLD_RANK");
@@ -43,7 +50,10 @@ static int own_vkWaitForFences(void *device, uint32_t count, void *fences, uint3
     return is_lost ? DEVICE_LOST : result;
 }
 
-static int own_vkQueueSubmit(void *queue, uint32_t count, void *batches, void *fence) {
+static int own_vkQueueSubmit(void *queue, uint32_t count, Batch *batches, void *fence) {
+    int has_barrier = 0;
+    for (int at = 0; at < devices; at++) has_barrier |= batches->commands[batches->count - 1] == barriers_to_host[at];
+    if (!has_barrier) abort();
     FILE *file = getenv("GROUPS_FILE") ? fopen(getenv("GROUPS_FILE"), "a") : NULL;
     if (file) {
         fprintf(file, "%ld\n", groups);
@@ -63,8 +73,20 @@ static int own_vkAllocateMemory(void *device, void *info, void *allocator, void 
     return real_vkAllocateMemory(device, info, allocator, memory);
 }
 
+static void own_vkCmdPipelineBarrier(void *commands, uint32_t from, uint32_t to, uint32_t flags, uint32_t memories,
+                                     void *memory, uint32_t buffers, void *buffer, uint32_t images, void *image) {
+    if (to & HOST_STAGE && devices < MOST_DEVICES) barriers_to_host[devices++] = commands;
+    real_vkCmdPipelineBarrier(commands, from, to, flags, memories, memory, buffers, buffer, images, image);
+}
+
+/* Only the raycaster's constants have room for a camera. */
+static void own_vkCmdPushConstants(void *commands, void *layout, uint32_t stages, uint32_t offset, uint32_t size, void *values) {
+    is_casting = size > 48;
+    real_vkCmdPushConstants(commands, layout, stages, offset, size, values);
+}
+
 static void own_vkCmdDispatch(void *commands, uint32_t x, uint32_t y, uint32_t z) {
-    groups += (long)x * y * z;
+    if (is_casting) groups += (long)x * y * z;
     real_vkCmdDispatch(commands, x, y, z);
 }
 
@@ -98,6 +120,8 @@ static void *wrap(const char *name, void *real) {
     WRAP(vkQueueSubmit)
     WRAP(vkQueueWaitIdle)
     WRAP(vkAllocateMemory)
+    WRAP(vkCmdPipelineBarrier)
+    WRAP(vkCmdPushConstants)
     WRAP(vkCmdDispatch)
     WRAP(vkEnumerateDeviceExtensionProperties)
     WRAP(vkGetPhysicalDeviceMemoryProperties2)

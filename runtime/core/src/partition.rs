@@ -49,6 +49,15 @@ impl Brick {
         Self { low, high: [0, 1, 2].map(|a| self.high[a].min(other.high[a]).max(low[a])) }
     }
 
+    /// The least box that holds both this and `other`.
+    #[must_use]
+    pub fn around(&self, other: &Self) -> Self {
+        Self {
+            low: [0, 1, 2].map(|axis| self.low[axis].min(other.low[axis])),
+            high: [0, 1, 2].map(|axis| self.high[axis].max(other.high[axis])),
+        }
+    }
+
     /// The parts below and above `plane`.
     pub fn cut(&self, axis: usize, plane: u32) -> [Self; 2] {
         let [mut below, mut above] = [*self; 2];

@@ -63,6 +63,9 @@ pub struct Subject {
     pub zoom: f64,
     /// Voxels between samples.
     pub step: f64,
+    /// Whether framecast-render's rays passed over empty space.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip: bool,
     /// Frames in the orbit. An imported job may have fewer.
     pub frames: u32,
     /// The device's memory.

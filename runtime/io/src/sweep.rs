@@ -27,6 +27,9 @@ pub struct SweepSubject {
     pub device_memory_bytes: u64,
     /// The volume's file, its type and how it was looked at, in words.
     pub data: String,
+    /// Whether rays passed over empty space.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip: bool,
 }
 
 impl SweepSubject {

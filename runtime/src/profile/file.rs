@@ -27,6 +27,7 @@ fn scene(subject: &Subject) -> Option<Scene> {
         transfer: subject.transfer.clone(),
         zoom: subject.zoom,
         step: subject.step,
+        skips: subject.skip,
         camera_path: subject.camera_path.clone(),
     })
 }
@@ -34,7 +35,7 @@ fn scene(subject: &Subject) -> Option<Scene> {
 fn describe(subject: &Subject, scene: Option<&Scene>, volume: Option<Volume>) -> String {
     let size = volume.map_or("unknown size".to_owned(), |volume| format!("{volume} voxels"));
     let (data, view) = match scene {
-        Some(Scene { data, transfer, zoom, step, camera_path }) => {
+        Some(Scene { data, transfer, zoom, step, skips, camera_path }) => {
             let bytes = volume.map(|volume| format!(" of {} bits", 8 * volume.voxel_bytes()));
             let role = match &subject.stand_in {
                 Some(StandIn { volume_size: [x, y, z], .. }) => {
@@ -47,7 +48,8 @@ fn describe(subject: &Subject, scene: Option<&Scene>, volume: Option<Volume>) ->
                 None => format!("zoom {zoom}"),
             };
             let data = format!("{data} {role} {size}{}", bytes.unwrap_or_default());
-            (data, format!("{camera}, step {step} and transfer function {transfer}"))
+            let skipping = if *skips { ", skipping empty space" } else { "" };
+            (data, format!("{camera}, step {step} and transfer function {transfer}{skipping}"))
         }
         None => (format!("unnamed data of {size}"), "an unknown view and type".to_owned()),
     };

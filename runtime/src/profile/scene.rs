@@ -7,6 +7,7 @@ pub struct Scene {
     pub(super) transfer: String,
     pub(super) zoom: f64,
     pub(super) step: f64,
+    pub(super) skips: bool,
     pub(super) camera_path: Option<String>,
 }
 
@@ -36,5 +37,10 @@ impl Scene {
     /// Voxels between samples.
     pub fn step(&self) -> f64 {
         self.step
+    }
+
+    /// Whether framecast-render's rays passed over empty space.
+    pub fn skips_empty_space(&self) -> bool {
+        self.skips
     }
 }

@@ -86,9 +86,6 @@ impl Bench<'_> {
         let mut timings = Vec::new();
         for prospect in prospects {
             let frame = views.frames[prospect.view];
-            // A frame's time includes clearing what the frame before it drew.
-            let before = frame.checked_sub(1).unwrap_or(self.cameras.len() - 1);
-            self.picture.set_footprint(self.footprint(&brick, before));
             let frame_started = Instant::now();
             cutoff.set(Some(deadline));
             match self.time(&loaded, frame) {

@@ -40,7 +40,7 @@ fn camera(scene: &Scene) -> impl Iterator<Item = (&'static str, f64)> {
     [("zoom", scene.zoom()), ("step", scene.step())].into_iter().filter(|(_, value)| *value != 1.0)
 }
 
-/// Adds both, if there is a `scene`.
+/// Adds both, and how empty space was treated, if there is a `scene`.
 pub fn with_view(mut line: CommandLine, scene: Option<&Scene>) -> CommandLine {
     for (name, text) in scene.into_iter().flat_map(look) {
         line = line.flag(name, text);
@@ -48,7 +48,7 @@ pub fn with_view(mut line: CommandLine, scene: Option<&Scene>) -> CommandLine {
     for (name, number) in scene.into_iter().flat_map(camera) {
         line = line.flag(name, number);
     }
-    line
+    line.switch("no-skip", scene.is_some_and(|scene| !scene.skips_empty_space()))
 }
 
 /// Starts `program` on so many `ranks`, in nodes like those of `settings`.
@@ -148,6 +148,7 @@ fn sweep_file(settings: &Settings, scene: &Scene, nodes: &[u32]) -> Vec<String> 
     ]);
     lines.extend(look(scene).into_iter().map(|(name, text)| toml_text(name, text)));
     lines.extend(camera(scene).map(|(name, number)| format!("{name} = {number:?}")));
+    lines.extend((!scene.skips_empty_space()).then(|| "no_skip = true".to_owned()));
     lines
 }
 

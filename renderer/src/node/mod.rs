@@ -1,19 +1,19 @@
 //! One rank's local rendering: its brick, on its GPUs, into one picture.
 
-use std::cell::Cell;
+mod frame;
 
 use anyhow::Result;
-use framecast_core::orbit::{Camera, Footprint};
+use framecast_core::orbit::Camera;
 use framecast_core::partition::{Brick, Partition};
 use serde::{Deserialize, Serialize};
 
-use crate::blend;
 use crate::communicator::Communicator;
 use crate::gpu::devices::{self, DeviceInfo};
-use crate::gpu::{Gpu, GpuBrick, GpuMetrics, Grant, Pass, Shading, strips};
+use crate::gpu::{Gpu, GpuBrick, GpuMetrics, Grant, Shading, Strip, strips};
 use crate::picture::Picture;
-use crate::timeline::{Phase, Timeline};
-use crate::volume::{Grid, Texel, Voxels};
+use crate::timeline::Timeline;
+use crate::volume::{Texel, Voxels};
+use frame::Frame;
 
 /// Where the images of a rank's GPUs become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -35,19 +35,8 @@ pub struct Node {
 
 /// A brick, split among a rank's GPUs.
 pub struct Loaded {
-    brick: Brick,
     partition: Partition,
     parts: Vec<GpuBrick>,
-    /// The distance between samples in world space.
-    step_length: Cell<f64>,
-}
-
-impl Loaded {
-    /// The most samples that a ray takes in `part`: those along its longest diagonal.
-    fn ray_samples(&self, part: &GpuBrick) -> u64 {
-        let [x, y, z] = Grid { size: part.brick.size(), ..part.grid }.extent();
-        (x.hypot(y).hypot(z) / self.step_length.get()).ceil() as u64
-    }
 }
 
 /// What is wrong with times from these devices, given by rank with each rank's machine.
@@ -127,16 +116,15 @@ impl Node {
         let parts = self.gpus.iter().zip(partition.bricks());
         let parts =
             parts.map(|(gpu, part)| gpu.load(voxels, *part, shading)).collect::<Result<_>>()?;
-        Ok(Loaded { brick, partition, parts, step_length: Cell::new(shading.step_length) })
+        Ok(Loaded { partition, parts })
     }
 
     /// Colours a loaded brick in another way.
     pub fn shade(&self, loaded: &Loaded, shading: &Shading) -> Result<()> {
-        loaded.step_length.set(shading.step_length);
         self.gpus.iter().zip(&loaded.parts).try_for_each(|(gpu, part)| gpu.shade(part, shading))
     }
 
-    /// Draws the brick into `picture`. Returns each GPU's metrics, if it was opened for them.
+    /// Draws the brick into `picture`. Returns each GPU's metrics, with counters if it was opened for them.
     pub fn render(
         &self,
         loaded: &Loaded,
@@ -145,9 +133,18 @@ impl Node {
         timeline: &mut Timeline,
     ) -> Result<Vec<GpuMetrics>> {
         let grid = loaded.parts[0].grid;
-        let footprint = grid.footprint(&loaded.brick, camera, picture.image());
-        picture.set_footprint(footprint.clone());
-        timeline.mark(Phase::Readback);
+        let image = picture.image();
+        let format = picture.format();
+        let visible = loaded.parts.iter().flat_map(GpuBrick::visible).reduce(|a, b| a.around(&b));
+        let footprint = visible.map(|visible| grid.footprint(&visible, camera, image));
+        let footprint = footprint.unwrap_or_default();
+        let parts = self.gpus.iter().zip(&loaded.parts);
+        let limits =
+            parts.map(|(gpu, part)| gpu.info.strip_pixels(image, format, part.ray_samples()));
+        let areas = strips(&footprint, limits.min().unwrap_or(0), Strip::most_rows(image, format));
+        let strips: Vec<Strip> =
+            areas.enumerate().map(|(index, area)| Strip { index, area }).collect();
+
         let order = loaded.partition.visibility_order(grid.voxel_from_world(camera.eye));
         let mut frame = Frame {
             gpus: order
@@ -159,107 +156,9 @@ impl Node {
             picture,
             timeline,
         };
-        let format = frame.picture.format();
-        let limits = frame
-            .gpus
-            .iter()
-            .map(|(gpu, part)| gpu.info.strip_pixels(format, loaded.ray_samples(part)));
-        for strip in strips(&footprint, limits.min().unwrap_or(0)) {
-            match self.merge {
-                Merge::Gpu if order.len() > 1 => frame.merge_on_gpus(&strip)?,
-                _ => frame.merge_on_cpu(&strip)?,
-            }
-        }
+        frame.draw(footprint, &strips, self.merge)?;
         let mut by_gpu: Vec<_> = order.into_iter().zip(frame.metrics).collect();
         by_gpu.sort_by_key(|(gpu, _)| *gpu);
         Ok(by_gpu.into_iter().map(|(_, metrics)| metrics).collect())
-    }
-}
-
-/// One frame's GPUs, from front to back.
-struct Frame<'f> {
-    gpus: Vec<(&'f Gpu, &'f GpuBrick)>,
-    metrics: Vec<GpuMetrics>,
-    camera: &'f Camera,
-    picture: &'f mut Picture,
-    timeline: &'f mut Timeline,
-}
-
-impl<'f> Frame<'f> {
-    /// Runs passes on several GPUs at once, and waits for all.
-    fn run(
-        &mut self,
-        strip: &Footprint,
-        work: impl Iterator<Item = (usize, Vec<Pass<'f>>)>,
-    ) -> Result<()> {
-        let format = self.picture.format();
-        let start = |(at, passes): (usize, Vec<Pass<'f>>)| {
-            Ok((at, self.gpus[at].0.submit(strip, format, &passes)?))
-        };
-        for (at, pending) in work.map(start).collect::<Result<Vec<_>>>()? {
-            pending.wait(&mut self.metrics[at])?;
-        }
-        Ok(())
-    }
-
-    fn cast(&mut self, strip: &Footprint, then: Option<Pass<'f>>) -> Result<()> {
-        let cast = |(_, brick): &(&Gpu, &'f GpuBrick)| {
-            Pass::Cast(brick, self.camera, self.picture.image())
-        };
-        let work: Vec<_> =
-            self.gpus.iter().map(|gpu| [cast(gpu)].into_iter().chain(then).collect()).collect();
-        self.run(strip, work.into_iter().enumerate())?;
-        self.timeline.mark(Phase::Render);
-        Ok(())
-    }
-
-    fn strip_bytes(&self, strip: &Footprint) -> usize {
-        strip.x.len() * strip.y.len() * self.picture.format().bytes() as usize
-    }
-
-    /// Copies the first GPU's strip into the picture, or blends a later one's behind it.
-    fn take(&mut self, at: usize, strip: &Footprint) -> Result<()> {
-        let format = self.picture.format();
-        let length = self.strip_bytes(strip);
-        self.gpus[at].0.with_downloaded(length, |bytes| {
-            for (y, row) in strip.y.clone().zip(bytes.chunks(length / strip.y.len())) {
-                let out = self.picture.row_mut(y, strip.x.clone());
-                match at {
-                    0 => out.copy_from_slice(row),
-                    _ => blend::over(format, out, None, row),
-                }
-            }
-        })?;
-        self.timeline.mark(Phase::Readback);
-        Ok(())
-    }
-
-    fn merge_on_cpu(&mut self, strip: &Footprint) -> Result<()> {
-        // A CPU's copy is too short to be worth a submission and a phase of its own.
-        if self.gpus[0].0.info.software {
-            self.cast(strip, Some(Pass::Download))?;
-        } else {
-            self.cast(strip, None)?;
-            self.run(strip, (0..self.gpus.len()).map(|at| (at, vec![Pass::Download])))?;
-        }
-        (0..self.gpus.len()).try_for_each(|at| self.take(at, strip))
-    }
-
-    /// Devices share no memory, so each pair's pixels pass through the CPU's.
-    fn merge_on_gpus(&mut self, strip: &Footprint) -> Result<()> {
-        self.cast(strip, None)?;
-        let count = self.gpus.len();
-        for distance in (0..count.next_power_of_two().ilog2()).map(|level| 1 << level) {
-            let fronts = (0..count - distance).step_by(2 * distance);
-            self.run(strip, fronts.clone().map(|at| (at + distance, vec![Pass::Download])))?;
-            for at in fronts.clone() {
-                let front = self.gpus[at].0;
-                let back = self.gpus[at + distance].0;
-                back.with_downloaded(self.strip_bytes(strip), |bytes| front.stage(bytes))??;
-            }
-            self.run(strip, fronts.map(|at| (at, vec![Pass::Merge])))?;
-        }
-        self.run(strip, std::iter::once((0, vec![Pass::Download])))?;
-        self.take(0, strip)
     }
 }

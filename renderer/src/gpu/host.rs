@@ -1,0 +1,162 @@
+//! A picture's memory: the CPU's own pages, into which a device writes across the bus.
+//!
+//! They are ordinary pages that the device imports, and not a driver's that the CPU maps. MPI can
+//! always register those for a network card, or let another rank read them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use ash::vk;
+use framecast::Image;
+use vulkano::VulkanObject;
+use vulkano::buffer::sys::RawBuffer;
+use vulkano::buffer::{BufferCreateInfo, BufferUsage, Subbuffer};
+use vulkano::device::Device;
+use vulkano::memory::{
+    DeviceMemory, ExternalMemoryHandleTypes, MemoryAllocateInfo, MemoryPropertyFlags,
+    ResourceMemory,
+};
+
+use super::{Gpu, ON_DEVICE, buffer};
+
+/// A multiple of any page's size.
+const ALIGNMENT: usize = 1 << 16;
+/// Every device can allocate this much at once.
+const MOST_IMPORTED_BYTES: usize = 1 << 30;
+/// `STRETCH` in `deliver.wgsl`: the pixels of a row that one workgroup delivers.
+pub(super) const STRETCH_PIXELS: u32 = 2048;
+
+/// A picture's memory as one device sees it.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub(super) picture: Subbuffer<[u8]>,
+    /// A bit for each pixel that is filled, on the device.
+    pub(super) filled: Subbuffer<[u32]>,
+}
+
+/// Bytes that are zeros at first.
+#[derive(Debug)]
+pub struct HostMemory {
+    /// Each device that has been asked, and its view if it has one. They go before the pages do.
+    destinations: Vec<(Arc<Device>, Option<Destination>)>,
+    /// Which of those has written all that is not zero.
+    writer: Option<usize>,
+    pages: Vec<u8>,
+    used: Range<usize>,
+}
+
+impl HostMemory {
+    /// So many bytes. Pages cost memory only once they are written or imported.
+    pub fn new(length: usize) -> Self {
+        let pages = vec![0; length.next_multiple_of(ALIGNMENT) + ALIGNMENT];
+        let start = pages.as_ptr().align_offset(ALIGNMENT);
+        Self { destinations: Vec::new(), writer: None, pages, used: start..start + length }
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.pages[self.used.clone()]
+    }
+
+    /// The bytes, for the CPU to write.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.writer = None;
+        &mut self.pages[self.used.clone()]
+    }
+
+    /// The view of `gpu`, if nobody else has written since it last took over.
+    pub fn kept_by(&self, gpu: &Gpu) -> Option<Destination> {
+        let (device, destination) = &self.destinations[self.writer?];
+        destination.clone().filter(|_| device == gpu.queue.device())
+    }
+
+    /// Whether `gpu` can write an `image` into it. The first call imports the pages.
+    pub fn is_open_to(&mut self, gpu: &Gpu, image: Image) -> bool {
+        let index = self.index_of(gpu, image);
+        self.destinations[index].1.is_some()
+    }
+
+    /// Lets `gpu` write from now on. All bytes must be zeros.
+    pub fn hand_over(&mut self, gpu: &Gpu, image: Image) -> Result<()> {
+        let index = self.index_of(gpu, image);
+        if let Some(Destination { filled, .. }) = &self.destinations[index].1 {
+            gpu.start(|commands| Ok(commands.fill_buffer(filled.clone(), 0).map(drop)?))?.wait()?;
+            self.writer = Some(index);
+        }
+        Ok(())
+    }
+
+    fn index_of(&mut self, gpu: &Gpu, image: Image) -> usize {
+        let device = gpu.queue.device();
+        let known = self.destinations.iter().position(|(own, _)| own == device);
+        known.unwrap_or_else(|| {
+            let destination = self.destination(gpu, image);
+            self.destinations.push((device.clone(), destination));
+            self.destinations.len() - 1
+        })
+    }
+
+    fn destination(&mut self, gpu: &Gpu, image: Image) -> Option<Destination> {
+        let length = self.used.len().next_multiple_of(ALIGNMENT);
+        let picture = import(gpu.queue.device(), &mut self.pages[self.used.start..][..length])?;
+        let row_words = image.width().next_multiple_of(STRETCH_PIXELS) / u32::BITS;
+        let words = u64::from(row_words) * u64::from(image.height());
+        let filled = buffer(&gpu.memory, BufferUsage::STORAGE_BUFFER, ON_DEVICE, words).ok()?;
+        Some(Destination { picture, filled })
+    }
+}
+
+/// A buffer over `pages`, unless the device or its driver refuses.
+#[expect(unsafe_code)]
+fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<Subbuffer<[u8]>> {
+    const HANDLE: vk::ExternalMemoryHandleTypeFlags =
+        vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+    let physical = device.physical_device();
+    let alignment = physical.properties().min_imported_host_pointer_alignment?;
+    let is_possible = device.enabled_extensions().ext_external_memory_host
+        && alignment <= ALIGNMENT as u64
+        && pages.len() <= MOST_IMPORTED_BYTES;
+    if !is_possible {
+        return None;
+    }
+    let size = pages.len() as u64;
+    let info = BufferCreateInfo {
+        size,
+        usage: BufferUsage::STORAGE_BUFFER,
+        external_memory_handle_types: ExternalMemoryHandleTypes::HOST_ALLOCATION,
+        ..BufferCreateInfo::default()
+    };
+    let unbound = RawBuffer::new(device.clone(), info).ok()?;
+
+    let pointer = pages.as_mut_ptr().cast();
+    let mut found = vk::MemoryHostPointerPropertiesEXT::default();
+    let query = device.fns().ext_external_memory_host.get_memory_host_pointer_properties_ext;
+    // SAFETY: the extension is enabled, and the pointer is aligned as it asks.
+    unsafe { query(device.handle(), HANDLE, pointer, &raw mut found) }.result().ok()?;
+    let allowed = found.memory_type_bits & unbound.memory_requirements().memory_type_bits;
+    let (memory_type_index, _) =
+        (0..).zip(&physical.memory_properties().memory_types).find(|(index, kind)| {
+            allowed >> index & 1 == 1
+                && kind.property_flags.contains(MemoryPropertyFlags::HOST_COHERENT)
+        })?;
+
+    let mut source =
+        vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HANDLE).host_pointer(pointer);
+    let request = vk::MemoryAllocateInfo::default()
+        .allocation_size(size)
+        .memory_type_index(memory_type_index)
+        .push_next(&mut source);
+    let mut handle = vk::DeviceMemory::null();
+    let allocate = device.fns().v1_0.allocate_memory;
+    // SAFETY: the pointer and the size are aligned, and `HostMemory` keeps the pages for longer
+    // than the buffer.
+    let result = unsafe { allocate(device.handle(), &request, std::ptr::null(), &raw mut handle) };
+    result.result().ok()?;
+    let described =
+        MemoryAllocateInfo { allocation_size: size, memory_type_index, ..Default::default() };
+    // SAFETY: the handle was just allocated on this device, as described.
+    let memory = unsafe { DeviceMemory::from_handle(device.clone(), handle, described) };
+    let bound = unbound.bind_memory(ResourceMemory::new_dedicated(memory)).ok()?;
+    Some(Subbuffer::new(Arc::new(bound)))
+}
