@@ -18,9 +18,6 @@ const OTHER_CPU: f64 = LN_2;
 /// How far the ranks of a job may be from one process that draws their bricks in turn: a factor of
 /// 1.25. It is sized on `models/runs/paraview/development.csv`, which is of a software device.
 const IN_A_JOB: f64 = 0.223;
-/// A job's work on the window may take this many times what one process finds, and has never taken
-/// less. Three of the four runs on two nodes in `held-out.csv` there are within it.
-const WINDOW_IN_A_JOB: f64 = 2.0;
 
 impl Margins {
     /// Allows for what no profile of ParaView gave, and adds the `warnings` that say so.
@@ -52,7 +49,6 @@ impl Margins {
         }
         if profile.is_some_and(|profile| profile.window_ns().is_some()) {
             self = self.with_other_render(resolved, frame, IN_A_JOB);
-            self.above_ms += (WINDOW_IN_A_JOB - 1.0) * settings.window_ms();
         }
         let assumed_ms = settings.assumed_window_ms();
         if assumed_ms > 0.0 {

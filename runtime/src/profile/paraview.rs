@@ -8,7 +8,7 @@ use crate::image::Image;
 impl Profile {
     /// The part of a brick's time that ParaView spends on all of `image`, however small the brick.
     ///
-    /// That is the readback. One rank reads nothing back, and spends it on anti-aliasing instead.
+    /// That is the readback. One rank reads nothing back, and spends it on finishing the frame.
     pub(super) fn whole_window_ms(&self, bricks: u32, image: Image) -> Option<f64> {
         let counts = self.measured.readback_ms.iter();
         let (_, ms) = counts

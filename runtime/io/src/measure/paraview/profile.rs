@@ -39,16 +39,22 @@ struct Times {
     write_ms: f64,
     /// Anti-aliasing it there.
     fxaa_ms: f64,
+    /// Drawing what lies over it, such as a colour legend, and showing the window.
+    show_ms: f64,
 }
 
 impl Times {
+    /// What a rank spends on the whole window before IceT. One rank uses no IceT, so it reads
+    /// nothing back, and its time is the whole frame.
+    fn window_ms(&self) -> f64 {
+        if self.still_ms.len() == 1 { self.fxaa_ms + self.show_ms } else { self.readback_ms }
+    }
+
     /// Each rank's time before IceT, by frame and then by brick.
     fn by_frame(&self, by_brick: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        // One rank uses no IceT, so it reads nothing back, and its time is the whole frame.
-        let window_ms = if by_brick.len() == 1 { self.fxaa_ms } else { self.readback_ms };
         let frames = by_brick.iter().map(Vec::len).min().unwrap_or(0);
         let frame = |index: usize| {
-            Vec::from_iter(by_brick.iter().map(|brick| rounded(brick[index] + window_ms)))
+            Vec::from_iter(by_brick.iter().map(|brick| rounded(brick[index] + self.window_ms())))
         };
         (0..frames).map(frame).collect()
     }
@@ -58,11 +64,15 @@ impl Times {
         let interactive = self.by_frame(&self.interactive_ms);
         let slowest = Vec::from_iter(interactive.iter().map(|frame| longest(frame)));
         profile.active_fraction.get_or_insert(rounded(self.active_fraction));
-        profile.overhead_ms.get_or_insert(rounded(self.write_ms + self.fxaa_ms));
+        // It is the mean over the counts.
+        let earlier = profile.splits.len() as f64;
+        let own_ms = self.write_ms + self.fxaa_ms + self.show_ms;
+        let sum_ms = earlier * profile.overhead_ms.unwrap_or(0.0) + own_ms;
+        profile.overhead_ms = Some(rounded(sum_ms / (earlier + 1.0)));
         profile.splits.push(Split {
             bricks,
             render_ms: self.by_frame(&self.still_ms),
-            readback_ms: Some(rounded(if bricks == 1 { self.fxaa_ms } else { self.readback_ms })),
+            readback_ms: Some(rounded(self.window_ms())),
             interactive_ms: Some(rounded(mean(&slowest))),
             ..Split::default()
         });

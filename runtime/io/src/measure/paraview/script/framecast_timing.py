@@ -23,7 +23,6 @@ from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLFXAAFilter, vtkOpenGLRenderW
 # How much of the window is filled is taken from about this many frames, and pixels of each.
 SAMPLED_FRAMES = 9
 SAMPLED_PIXELS = 1 << 16
-WINDOW_REPEATS = 5
 
 
 class DoesNotFit(Exception):
@@ -94,6 +93,41 @@ def _clear_background(scene: Scene) -> None:
         scene.view.BackgroundColorMode = "Single Color"
 
 
+class WindowWork:
+    """What a parallel frame does with the whole window, once its bricks are drawn.
+
+    Every rank reads it back. Rank 0 writes the finished image to it, and anti-aliases that.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.renderer = scene.view.SMProxy.GetRenderer()
+        self.pixels = vtkUnsignedCharArray()
+        self.has_fxaa = bool(scene.view.UseFXAA)
+        self.fxaa = vtkOpenGLFXAAFilter()
+        self.fxaa.UpdateConfiguration(self.renderer.GetFXAAOptions())
+
+    def _write(self) -> None:
+        right, top = (side - 1 for side in self.scene.image)
+        self.renderer.Clear()
+        _window(self.scene).SetRGBACharPixelData(0, 0, right, top, self.pixels, 0, 1, 0)
+
+    def time_steps(self) -> dict[str, float]:
+        """Does each step once, since a repeat would find its pixels in the caches.
+
+        It must be called during a frame, when the window's own framebuffer is bound.
+        """
+        scene, window = self.scene, _window(self.scene)
+        # The renderer has put back OpenGL's first viewport, which is a corner of the window.
+        window.GetState().vtkglViewport(0, 0, *scene.image)
+        window.GetState().vtkglScissor(0, 0, *scene.image)
+        return {
+            "readback_ms": _time_ms(scene, lambda: _read_window(scene, self.pixels)),
+            "write_ms": _time_ms(scene, self._write),
+            "fxaa_ms": _time_ms(scene, lambda: self.has_fxaa and self.fxaa.Execute(self.renderer)),
+        }
+
+
 class Bricks:
     """Times bricks as ranks would draw them: on a clear background, and not anti-aliased."""
 
@@ -101,91 +135,92 @@ class Bricks:
         self.scene = scene
         self.cameras = request["cameras"]
         self.warm_up = request["warm_up"]
-        self.has_fxaa = bool(scene.view.UseFXAA)
+        self.renderer = scene.view.SMProxy.GetRenderer()
+        self.window_work = WindowWork(scene)
         scene.view.UseFXAA = 0
         _clear_background(scene)
 
-    def window_costs(self) -> dict[str, float]:
-        """What a parallel frame does with the whole window, whatever is in it.
+    def _parts(
+        self, frame: int, *, is_interactive: bool = False, with_window_work: bool = False
+    ) -> dict[str, float]:
+        """A frame's times: until IceT would take over, for the window's work, and to be shown."""
+        drawn_at = math.nan
+        steps: dict[str, float] = {}
 
-        Every rank reads it back. Rank 0 writes the finished image to it, and anti-aliases that.
-        """
-        scene, window = self.scene, _window(self.scene)
-        renderer = scene.view.SMProxy.GetRenderer()
-        right, top = (side - 1 for side in scene.image)
-        pixels = vtkUnsignedCharArray()
-        fxaa = vtkOpenGLFXAAFilter()
-        fxaa.UpdateConfiguration(renderer.GetFXAAOptions())
-        steps: dict[str, Callable[[], object]] = {
-            "readback_ms": lambda: _read_window(scene, pixels),
-            "fxaa_ms": lambda: self.has_fxaa and fxaa.Execute(renderer),
-            "write_ms": lambda: window.SetRGBACharPixelData(0, 0, right, top, pixels, 0, 1, 0),
-        }
-        costs = {}
+        def after_drawing(*_event: object) -> None:
+            nonlocal drawn_at
+            _window(self.scene).WaitForCompletion()
+            drawn_at = time.perf_counter()
+            if with_window_work:
+                steps.update(self.window_work.time_steps())
 
-        def time_steps(*_event: object) -> None:
-            # The frame has put back OpenGL's first viewport, which is a corner of the window.
-            window.GetState().vtkglViewport(0, 0, *scene.image)
-            window.GetState().vtkglScissor(0, 0, *scene.image)
-            window.WaitForCompletion()
-            for name, step in steps.items():
-                times = [_time_ms(scene, step) for _ in range(WINDOW_REPEATS)]
-                costs[name] = statistics.median(times)
-
-        # The window's own framebuffer is bound only during a frame.
-        observer = renderer.AddObserver("EndEvent", time_steps)
+        observer = self.renderer.AddObserver("EndEvent", after_drawing)
         try:
-            _frame_ms(scene, self.cameras[0], is_interactive=False)
+            frame_ms = _frame_ms(self.scene, self.cameras[frame], is_interactive)
+            rest_ms = (time.perf_counter() - drawn_at) * 1e3
         finally:
-            renderer.RemoveObserver(observer)
-            fxaa.ReleaseGraphicsResources()
-        return costs
+            self.renderer.RemoveObserver(observer)
+        return {"draw_ms": frame_ms - rest_ms, **steps, "show_ms": rest_ms - sum(steps.values())}
 
-    def _orbit(self, is_interactive: bool, seen: Callable[[int], object]) -> list[float]:
+    def _warm_up(self, is_interactive: bool) -> None:
         for camera in self.cameras[: self.warm_up]:
             _frame_ms(self.scene, camera, is_interactive)
-        times = []
-        for frame, camera in enumerate(self.cameras):
-            times.append(_frame_ms(self.scene, camera, is_interactive))
-            seen(frame)
-        return times
 
     def _interactive_ms(self) -> list[float]:
         """Such frames have coarser samples, and IceT gives them a corner of the window."""
-        renderer = self.scene.view.SMProxy.GetRenderer()
         side = 1 / self.scene.view.ImageReductionFactor
-        renderer.SetViewport(0, 0, side, side)
+        self.renderer.SetViewport(0, 0, side, side)
         try:
-            return self._orbit(True, lambda _: send("busy", "drawing interactive frames"))
+            self._warm_up(is_interactive=True)
+            times = []
+            for frame in range(len(self.cameras)):
+                send("busy", "drawing interactive frames")
+                times.append(self._parts(frame, is_interactive=True)["draw_ms"])
+            return times
         finally:
-            renderer.SetViewport(0, 0, 1, 1)
+            self.renderer.SetViewport(0, 0, 1, 1)
 
     def split(self, count: int) -> dict[str, Any]:
-        """Times each of `count` bricks in every frame."""
+        """Times each of `count` bricks in every frame.
+
+        The bricks take turns at the window's work. So it is timed once for each frame, as in a job,
+        and over as long a time as they are, on a machine whose speed may drift.
+        """
         if not fits_memory(self.scene.whole.GetMemorySize() / count):
             return {"outcome": "beyond_memory"}
         coverage = Coverage(self.scene, len(self.cameras))
-
-        def see(frame: int) -> None:
-            send("advanced", 1 / (count * len(self.cameras)))
-            coverage.add(frame)
-
-        still_ms, interactive_ms = [], []
+        still_ms: list[list[float]] = [[] for _ in range(count)]
+        interactive_ms, whole_frames = [], []
         try:
             for piece in range(count):
                 send("busy", f"reading and drawing brick {piece + 1} of {count}")
                 self.scene.hold(piece, count)
-                still_ms.append(self._orbit(False, see))
+                self._warm_up(is_interactive=False)
+                if piece == 0:
+                    # Its first time compiles shaders.
+                    self._parts(0, with_window_work=True)
+                for frame in range(len(self.cameras)):
+                    is_its_turn = frame % count == piece
+                    parts = self._parts(frame, with_window_work=is_its_turn)
+                    still_ms[piece].append(parts.pop("draw_ms"))
+                    if is_its_turn:
+                        whole_frames.append(parts)
+                    coverage.add(frame)
+                    send("advanced", 1 / (count * len(self.cameras)))
                 interactive_ms.append(self._interactive_ms())
-            window = self.window_costs()
         except DoesNotFit:
             return {"outcome": "beyond_device"}
+        finally:
+            self.window_work.fxaa.ReleaseGraphicsResources()
         return {
             "outcome": "timed",
             "still_ms": still_ms,
             "interactive_ms": interactive_ms,
             "active_fraction": coverage.share(),
-            **window,
+            **{
+                step: statistics.mean(parts[step] for parts in whole_frames)
+                for step in whole_frames[0]
+            },
         }
 
 
