@@ -250,16 +250,18 @@ impl Prediction {
         let speedup = speedup.or(resolved.query.calibrated_speedup);
         warnings.extend(speedup.map(|speedup| Warning::AssumedSpeedup { speedup }));
         let evidence = Evidence::new(&resolved, &warnings);
-        let ResolvedQuery { settings, load, .. } = resolved;
+        let ResolvedQuery { query, settings, load, .. } = resolved;
         let margins = model_margins.with_times(frame, &load.times);
         let composite = duration(frame.composite_ms);
         // No frame takes no time.
         let render =
             duration(frame.render_ms).max(Duration::from_nanos(composite.is_zero().into()));
         let mean = render.saturating_add(composite);
-        // A frame is never shorter than a render that was measured.
+        // A frame is never shorter than a render that was measured. ParaView's ranks may be faster
+        // than a profile, though, as its margins say.
         let is_modelled = matches!(load.source, LoadSource::Calibration | LoadSource::Model);
-        let is_measured = !is_modelled && load.times.log_uncertainty == 0.0;
+        let may_differ = settings.window_ns().is_some() && query.timed_profile().is_some();
+        let is_measured = !is_modelled && !may_differ && load.times.log_uncertainty == 0.0;
         let least_ms = if is_measured { load.times.least_wait_ms(load.slowest_ms) } else { 0.0 };
         let least = duration(least_ms).max(SHORTEST);
         let jitter_ms =

@@ -70,6 +70,15 @@ fn a_profile_of_paraview_implies_it_and_gives_its_cost_for_a_frame() {
 }
 
 #[test]
+fn a_job_may_render_faster_than_its_profile_as_well_as_slower() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "--nodes 2 --network 1us,400Gb/s --window-ns 0";
+    let frame = answer(&format!("{} {flags}", profile(folder.path())));
+    // The profile's bricks take 450 ms.
+    assert!(number(&frame, "low_ms") < 400.0 && number(&frame, "high_ms") > 550.0, "{frame}");
+}
+
+#[test]
 fn more_bricks_do_not_shorten_the_readback_of_the_window() {
     let folder = tempfile::tempdir().unwrap();
     let far = answer(&format!("{} --nodes 512", profile(folder.path())));
