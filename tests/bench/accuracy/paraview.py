@@ -37,11 +37,12 @@ def print_runs(runs: Trial) -> None:
             f"{answer['predicted_ms']:.0f}",
             f"{100 * (answer['predicted_ms'] / float(run['frame_ms']) - 1):+.1f}%",
             f"{answer['low_ms']:.0f} to {answer['high_ms']:.0f}",
+            f"{float(run['render_slowest_ms']) / answer['render_ms']:.2f}",
         ]
         for run, answer in zip(runs.rows, runs.answers, strict=True)
     ]
     header = ["Data", "Image", "Nodes", "Mb/s", "Wall clock, ms", "Predicted", "Error", "Interval"]
-    print_table(header, lines)
+    print_table([*header, "Slowest brick, job over profile"], lines)
 
 
 def score(outside: Path, targets: Targets) -> None:
@@ -56,8 +57,11 @@ def score(outside: Path, targets: Targets) -> None:
     is_slow = column(held_out.rows, "link_gbps") < SLOW_GBPS
     for name, keep in [("rendering", ~is_slow), ("the link", is_slow)]:
         runs = held_out.only(list(keep))
-        worst = percent(runs.said("predicted_ms"), column(runs.rows, "frame_ms")).max()
-        detail = f"{len(runs.rows)} runs, the worst {worst:.1f}%"
+        wall_clock = column(runs.rows, "frame_ms")
+        worst = percent(runs.said("predicted_ms"), wall_clock).max()
+        with_own_render = column(runs.rows, "render_slowest_ms") + runs.said("composite_ms")
+        rest = percent(with_own_render, wall_clock).mean()
+        detail = f"{len(runs.rows)} runs, the worst {worst:.1f}%; {rest:.1f}% with the job's render"
         targets.at_most(f"ParaView, bound by {name}: error, %", runs.error(), 10, detail)
     targets.at_least("ParaView: interval holds, %", held_out.coverage(), 85)
     targets.at_most("ParaView: widest interval, ±%", held_out.half_widths().max(), 30)

@@ -1,10 +1,11 @@
 //! `--renderer paraview`, and profiles of ParaView.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::launch::{json, number, run};
+use crate::launch::{FIXTURES, json, number, run};
 use crate::synthetic;
 
 /// A megapixel of `rgba8` takes a second on this link.
@@ -165,4 +166,45 @@ fn runs_of_paraview_calibrate_with_icets_schedule() {
     let flags = format!("{flags} --cluster {} --nodes 8 --render-ms 100", cluster.display());
     assert_near(number(&answer(&flags), "predicted_ms"), frame_ms(8.0), 0.05);
     assert_eq!(run(&format!("predict {flags} --scheme naive"), "").0, 1);
+}
+
+/// The wall clock of each held-out run of real pvbatch, and what its profile and its link predict.
+fn held_out_runs() -> Vec<(f64, Value)> {
+    const FOLDER: &str = "../models/runs/paraview";
+    let mut table = csv::Reader::from_path(format!("{FIXTURES}/{FOLDER}/held-out.csv")).unwrap();
+    let predicted = |row: HashMap<String, String>| {
+        let profile = format!("{FOLDER}/{}-{}x{}.json", row["data"], row["width"], row["height"]);
+        let network = format!("{}us,{}Gb/s", row["latency_us"], row["link_gbps"]);
+        let flags = format!("--profile {profile} --nodes {} --network {network}", row["nodes"]);
+        (row["frame_ms"].parse().unwrap(), answer(&flags))
+    };
+    table.deserialize().map(Result::unwrap).map(predicted).collect()
+}
+
+#[test]
+fn profiles_predict_real_pvbatch_where_the_link_bounds_it() {
+    let mut runs = held_out_runs();
+    runs.retain(|(_, frame)| number(frame, "link_gbps") < 0.05);
+    let errors = runs.iter().map(|(ms, frame)| (number(frame, "predicted_ms") / ms - 1.0).abs());
+    let errors = Vec::from_iter(errors);
+    assert_eq!(errors.len(), 8);
+    assert!(errors.iter().sum::<f64>() / 8.0 <= 0.1, "{errors:?}");
+}
+
+#[test]
+fn the_interval_holds_real_pvbatch_as_often_as_a_report_says() {
+    let runs = held_out_runs();
+    let mut held = 0;
+    for (wall_clock_ms, frame) in &runs {
+        let [low, mean, high] = ["low_ms", "predicted_ms", "high_ms"].map(|key| number(frame, key));
+        assert!(high - low <= 0.6 * mean, "{frame}");
+        held += usize::from((low..=high).contains(wall_clock_ms));
+    }
+    assert!(100 * held >= 85 * runs.len(), "{held} of {}", runs.len());
+
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("report.html");
+    run(&format!("report {} --target-fps 0.1 -o {}", profile(folder.path()), page.display()), "");
+    let claim = format!("{held} results in {} fell between", runs.len());
+    assert!(std::fs::read_to_string(page).unwrap().contains(&claim), "{claim}");
 }

@@ -99,8 +99,8 @@ fn trust(study: &Study<'_>, best: &PlannedOffer, shown: &Choice) -> String {
     // `docs/accuracy.md` has both shares.
     let mut text = String::from(match prediction.settings().uses_icet() {
         true => {
-            "In our tests of ParaView, seven results in ten fell between such figures, and the \
-                 others were slower."
+            "In our tests of ParaView, 12 results in 14 fell between such figures, and the others \
+             were slower."
         }
         false => "In our tests, about nine results in ten fell between such figures.",
     });

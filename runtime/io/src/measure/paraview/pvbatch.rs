@@ -117,11 +117,12 @@ impl Program {
             fs::write(&path, source).with_context(|| path.display().to_string())?;
         }
         let mut command = Command::new(self.path());
+        // It takes all words up to the next flag, so it must not stand before the script.
+        command.args(self.displays.iter().map(|list| format!("--displays={list}")));
         // The user's saved settings would make one command measure different things.
         command.arg("--disable-registry").args((ranks == Ranks::One).then_some("--no-mpi"));
         // That test opens and closes the display, and an X server then refuses clients as it resets.
         command.arg("--disable-xdisplay-test");
-        command.args(self.displays.iter().map(|list| format!("--displays={list}")));
         command.arg(folder.path().join(SCRIPT[0].0));
         // Its log is then without colours.
         command.env("TERM", "dumb");
