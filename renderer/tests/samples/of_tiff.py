@@ -159,6 +159,34 @@ def write_slices(cases: Cases) -> None:
     cases.refused(path, ["z0_ch1.tif", "z1_ch0.tif", "several channels"])
 
 
+def write_positions(cases: Cases) -> None:
+    """Folders whose names have signs and dots. Each list is in its right order."""
+    for name, stems, warning in (
+        ("signs", "z-10 z-5 z0 z5 z10", None),
+        ("plus-signs", "z-2 z-1 z+0 z+1 z+2", None),
+        ("negative", "z_-3 z_-2 z_-1", None),
+        ("hyphens", "1-8 1-9 1-10 1-11", None),
+        ("decimals", "z-1.5 z-1 z-0.5 z0 z0.5 z1", None),
+        ("quarters", "0.5um 0.75um 1.0um 1.25um 1.5um 1.75um", None),
+        ("fractions", "z0.1 z0.15 z0.2 z0.25", None),
+        ("thirds", "z0.33 z0.67 z1.0 z1.33", None),
+        ("exponents", "z-5.0e-01 z0.0e+00 z5.0e-01 z1.0e+00", None),
+        ("decimal-gap", "z0.75 z1.0 z1.25 z1.5 z2.0", "no slice is missing"),
+        ("dotted", "scan2.8 scan2.9 scan2.10 scan2.11", None),
+        ("timestamps", "t20240105120000000008 t20240105120000000009 t20240105120000000010", None),
+        ("open-order", "s2.1 s2.5 s2.12", None),
+    ):
+        path = cases.path(name)
+        path.mkdir()
+        values = numbers(shape=(len(stems.split()), 10, 13))
+        for stem, image in zip(stems.split(), values, strict=True):
+            tifffile.imwrite(path / f"{stem}.tif", image)
+        if name == "open-order":
+            cases.refused(path, ["s2.12.tif", "s2.5.tif", "decimals"])
+        else:
+            cases.reads(path, values, warning=warning)
+
+
 def write_faults(cases: Cases) -> None:
     """Damaged strips, and claims of too much."""
     path = cases.path("flipped.tif")
@@ -181,6 +209,11 @@ def write_faults(cases: Cases) -> None:
     tifffile.imwrite(path, numbers("u1", WIDE), compression="jpeg")
     cases.refused(path, ["JPEG"])
 
+    for index, tile in enumerate((None, (2, 16, 16), (16, 16, 16))):
+        path = cases.path(f"volumetric-{index}.tif")
+        tifffile.imwrite(path, numbers("u1", WIDE), volumetric=True, tile=tile)
+        cases.refused(path, ["volumetric=True", "a page for each slice"])
+
 
 def write(cases: Cases) -> None:
     """All of them."""
@@ -189,4 +222,5 @@ def write(cases: Cases) -> None:
     write_microscopy(cases)
     write_ome_files(cases)
     write_slices(cases)
+    write_positions(cases)
     write_faults(cases)

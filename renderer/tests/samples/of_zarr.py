@@ -175,6 +175,9 @@ def write_faults(cases: Cases) -> None:
     path = cases.path("complex.zarr")
     create(path, numbers("c8"))
     cases.refused(path, ["complex64"])
+    path = cases.path("narrowed.zarr")
+    create(path, numbers("i4"), zarr_format=2, filters=[numcodecs.Delta("<i4", "<i2")])
+    cases.refused(path, ['"delta"', 'astype "<i2"'])
 
 
 def write(cases: Cases) -> None:

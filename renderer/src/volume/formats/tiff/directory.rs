@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use tiff::decoder::ifd::Value;
 use tiff::decoder::{Decoder, IfdDecoder, Limits};
 use tiff::tags::{ByteOrder, IfdPointer, Tag};
+use tiff::{TiffError, TiffFormatError};
 
 use super::page::{Page, PageFormat, Predictor};
 use crate::volume::container::{Codec, Element};
@@ -19,6 +20,8 @@ pub(super) const MOST_PAGES: usize = 1 << 22;
 const LONGEST_VALUE: usize = 64 << 20;
 /// SGI's tag for a page that holds a whole volume.
 const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
+const VOLUME_IN_A_PAGE: &str = "a volume in one page, as from tifffile's volumetric=True, is not \
+                                read; save it with a page for each slice";
 
 /// What a page's directory says of its place in the file.
 pub(super) struct Outline {
@@ -40,6 +43,17 @@ fn broken(error: impl std::fmt::Display) -> anyhow::Error {
     anyhow!("its tags are broken: {error}; copy or save it again")
 }
 
+/// The `tiff` crate shows no tag of a file whose first page has other segments than a flat image.
+fn unopened(error: TiffError) -> anyhow::Error {
+    match error {
+        TiffError::FormatError(TiffFormatError::InconsistentSizesEncountered) => anyhow!(
+            "its page 0 lists other strips or tiles than one image has, so it is damaged or holds \
+             a volume: {VOLUME_IN_A_PAGE}"
+        ),
+        other => broken(other),
+    }
+}
+
 fn integers(tags: &mut IfdDecoder<'_>, tag: Tag) -> Result<Vec<u64>> {
     let Some(value) = tags.find_tag(tag).map_err(broken)? else { return Ok(Vec::new()) };
     match value {
@@ -55,6 +69,7 @@ fn integer(tags: &mut IfdDecoder<'_>, tag: Tag) -> Result<Option<u64>> {
 }
 
 fn shape(tags: &mut IfdDecoder<'_>) -> Result<[u64; 3]> {
+    ensure!(integer(tags, IMAGE_DEPTH)?.unwrap_or(1) == 1, VOLUME_IN_A_PAGE);
     let width = integer(tags, Tag::ImageWidth)?.unwrap_or(0);
     let height = integer(tags, Tag::ImageLength)?.unwrap_or(0);
     let shape = [width, height, integer(tags, Tag::SamplesPerPixel)?.unwrap_or(1)];
@@ -92,7 +107,7 @@ impl Directories {
     pub fn open(path: &Path) -> Result<Self> {
         let mut limits = Limits::default();
         limits.ifd_value_size = LONGEST_VALUE;
-        let mut decoder = Decoder::new(BufReader::new(open_file(path)?)).map_err(broken)?;
+        let mut decoder = Decoder::new(BufReader::new(open_file(path)?)).map_err(unopened)?;
         let first = decoder.ifd_pointer().context("it has no page; save it again")?.0;
         Ok(Self { path: path.to_owned(), decoder: decoder.with_limits(limits), first })
     }
@@ -155,10 +170,6 @@ impl Directories {
         let big_endian = self.decoder.byte_order() == ByteOrder::BigEndian;
         self.with_tags(offset, |tags| {
             let [width, height, samples] = shape(tags)?;
-            ensure!(
-                integer(tags, IMAGE_DEPTH)?.unwrap_or(1) == 1,
-                "a volume in one page is not read; save it with a page for each slice"
-            );
             let bits = integer(tags, Tag::BitsPerSample)?.unwrap_or(1);
             let number = integer(tags, Tag::SampleFormat)?.unwrap_or(1);
             let kind = ['?', 'u', 'i', 'f'].get(number as usize).copied().unwrap_or('?');

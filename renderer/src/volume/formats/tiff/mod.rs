@@ -1,6 +1,7 @@
 //! TIFF and BigTIFF: stacks of pages, with ImageJ's or OME's metadata, and folders of slices.
 
 mod directory;
+mod names;
 mod ome;
 mod page;
 mod series;
@@ -99,12 +100,12 @@ pub(super) fn open_slices(
     if files.len() == 1 || contents.stacks.iter().any(|(_, stack)| stack.files.len() > 1) {
         return contents.into_volume(path, &first, wanted, choices);
     }
-    slices::check_one_volume(&files)?;
-    let warning = slices::uneven_names(&files);
+    let sequence = slices::Sequence::of(&files)?;
+    let warning = sequence.warning();
     let stack = Stack {
         leading: vec![Axis::new("z", files.len() as u64)],
         planes: (0..files.len() as u32).map(|file| Some(Plane { file, page: 0 })).collect(),
-        files,
+        files: sequence.files,
         is_of_slices: true,
         ..series::plain(&first, 0..1, contents.pixel)
     };

@@ -1,27 +1,14 @@
 //! The TIFF files of a folder, in the order in which a person would number them.
 
+use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
+use super::names::{self, Dot, Word};
 use crate::volume::LONGEST_SIDE;
 use crate::volume::formats::last_ending;
-
-/// A name's text and numbers in turn, so that `s9` comes before `s10`.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Word {
-    Number(u128),
-    Text(Vec<u8>),
-}
-
-fn words(path: &Path) -> Vec<Word> {
-    let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
-    let word = |run: &[u8]| match str::from_utf8(run).ok().filter(|_| run[0].is_ascii_digit()) {
-        Some(digits) => Word::Number(digits.parse().unwrap_or(u128::MAX)),
-        None => Word::Text(run.to_ascii_lowercase()),
-    };
-    name.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(word).collect()
-}
 
 /// The slices in `folder`, of which there may be none.
 pub(in crate::volume::formats) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -34,51 +21,99 @@ pub(in crate::volume::formats) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         }
         ensure!(files.len() <= LONGEST_SIDE as usize, "it has over 2^20 slices; keep fewer");
     }
-    files.sort_by_cached_key(|file| (words(file), file.clone()));
+    files.sort();
     Ok(files)
 }
 
-/// Which word of the name counts up from one file to the next, and by how much.
-fn step(from: &Path, to: &Path) -> Option<(usize, u128)> {
-    let [from, to] = [from, to].map(words);
+/// Which word counts up from one name to the next, and by how much.
+fn step(from: &[Word], to: &[Word]) -> Option<(usize, u128)> {
     let mut changed = (0..from.len().max(to.len())).filter(|at| from.get(*at) != to.get(*at));
     let at = changed.next().filter(|_| changed.next().is_none())?;
-    match (from.get(at)?, to.get(at)?) {
-        (Word::Number(from), Word::Number(to)) => Some((at, to.checked_sub(*from)?)),
-        _ => None,
+    let (from, to) = from.get(at).zip(to.get(at)).filter(|(from, to)| from.text == to.text)?;
+    Some((at, to.number?.abs_diff(from.number?)))
+}
+
+/// Slices in the order of the numbers in their names.
+pub(super) struct Sequence {
+    pub files: Vec<PathBuf>,
+    names: Vec<Vec<Word>>,
+    /// From each name to the next.
+    steps: Vec<Option<(usize, u128)>>,
+}
+
+impl Sequence {
+    fn sorted(files: &[PathBuf], dot: Dot) -> Self {
+        let mut named = Vec::from_iter(names::words(files, dot).into_iter().zip(files.to_vec()));
+        named.sort();
+        let (names, files): (Vec<_>, Vec<_>) = named.into_iter().unzip();
+        let steps = names.windows(2).map(|pair| step(&pair[0], &pair[1])).collect();
+        Self { files, names, steps }
     }
-}
 
-/// Fails if one number in the names runs through the same values again and again, as a channel's does.
-pub(super) fn check_one_volume(files: &[PathBuf]) -> Result<()> {
-    let Some((at, _)) = files.get(..2).and_then(|pair| step(&pair[0], &pair[1])) else {
-        return Ok(());
-    };
-    let names = Vec::from_iter(files.iter().map(|file| words(file)));
-    let is_fraction = at > 0 && names[0][at - 1] == Word::Text(b".".to_vec());
-    let Some(period) = (2..names.len()).find(|later| names[*later].get(at) == names[0].get(at))
-    else {
-        return Ok(());
-    };
-    let repeats = names.len() % period == 0
-        && names.iter().zip(&names[period..]).all(|(name, later)| name.get(at) == later.get(at));
-    let [first, second, again] = [0, 1, period].map(|at| files[at].file_name().unwrap_or_default());
-    ensure!(
-        is_fraction || !repeats,
-        "its names count in two ways, from {first:?} to {second:?} and to {again:?}, so it holds \
-         several channels or time steps; put or link one volume's slices into a folder of their own"
-    );
-    Ok(())
-}
+    /// Takes a dot for whatever makes the names count up more evenly. It fails if that leaves
+    /// their order open, or if they are not of one volume.
+    pub fn of(files: &[PathBuf]) -> Result<Self> {
+        let counted = Self::sorted(files, Dot::Separator);
+        let decimal = Self::sorted(files, Dot::DecimalPoint);
+        let differs = (0..files.len()).find(|at| counted.files[*at] != decimal.files[*at]);
+        let sequence = match (counted.faults().cmp(&decimal.faults()), differs) {
+            (Ordering::Greater, _) => decimal,
+            (Ordering::Equal, Some(at)) => bail!(
+                "its slice {:?} comes before {:?} if their names have decimals, and after it if \
+                 a dot separates two counts; rename the slices with whole numbers",
+                decimal.name(at),
+                counted.name(at)
+            ),
+            _ => counted,
+        };
+        sequence.check_one_volume().map(|()| sequence)
+    }
 
-/// A warning if the names do not count up evenly, as when a slice is missing or one is a stray.
-pub(super) fn uneven_names(files: &[PathBuf]) -> Option<String> {
-    let steps: Vec<_> = files.windows(2).map(|pair| step(&pair[0], &pair[1])).collect();
-    let usual = steps.iter().flatten().min()?;
-    let odd = steps.iter().position(|step| step.as_ref() != Some(usual))?;
-    let [before, after] = [odd, odd + 1].map(|at| files[at].file_name().unwrap_or_default());
-    Some(format!(
-        "its slice {after:?} follows {before:?}, and both are read; check that no slice is \
-         missing, and that the folder holds one volume alone"
-    ))
+    fn name(&self, at: usize) -> &OsStr {
+        self.files[at].file_name().unwrap_or_default()
+    }
+
+    /// The slices that are not followed by the usual step. Rounded decimals differ a little.
+    fn uneven(&self) -> impl Iterator<Item = usize> {
+        let usual = self.steps.iter().flatten().min().copied();
+        (0..self.steps.len()).filter(move |at| {
+            self.steps[*at].zip(usual).is_none_or(|((word, step), (usual_word, least))| {
+                word != usual_word || step - least > least / 3
+            })
+        })
+    }
+
+    /// How often no single number counts up, and then how often it does so unevenly.
+    fn faults(&self) -> (usize, usize) {
+        (self.steps.iter().filter(|step| step.is_none()).count(), self.uneven().count())
+    }
+
+    /// Fails if one number runs through the same values again and again, as a channel's does.
+    fn check_one_volume(&self) -> Result<()> {
+        let Some(&Some((at, _))) = self.steps.first() else { return Ok(()) };
+        let words = Vec::from_iter(self.names.iter().map(|name| name.get(at)));
+        let Some(period) = (2..words.len()).find(|later| words[*later] == words[0]) else {
+            return Ok(());
+        };
+        let repeats =
+            words.len().is_multiple_of(period) && words[period..] == words[..words.len() - period];
+        let [first, second, again] = [0, 1, period].map(|at| self.name(at));
+        ensure!(
+            !repeats,
+            "its names count in two ways, from {first:?} to {second:?} and to {again:?}, so it holds \
+             several channels or time steps; put or link one volume's slices into a folder of their own"
+        );
+        Ok(())
+    }
+
+    /// A warning if the names do not count up evenly, as when a slice is missing or one is a stray.
+    pub fn warning(&self) -> Option<String> {
+        let is_numbered = self.steps.iter().any(Option::is_some);
+        let odd = self.uneven().next().filter(|_| is_numbered)?;
+        let [before, after] = [odd, odd + 1].map(|at| self.name(at));
+        Some(format!(
+            "its slice {after:?} follows {before:?}, and both are read; check that no slice is \
+             missing, and that the folder holds one volume alone"
+        ))
+    }
 }

@@ -45,21 +45,26 @@ fn byte_codec(codec: &Value, element: Element) -> Result<Option<Codec>> {
     let name = name_of(codec);
     let settings = codec.get("configuration").unwrap_or(codec);
     let keeps_type = settings["astype"].is_null() || settings["astype"] == settings["dtype"];
+    let refuse = |key: &str| {
+        let value = settings[key].to_string();
+        bail!("its codec {name:.40?} is not read with {key} {value:.40}; save it without {key}")
+    };
     Ok(Some(match name.trim_start_matches("numcodecs.") {
         "blosc" => Codec::Blosc,
         "bz2" => Codec::Bzip2,
-        "crc32c" if settings["location"] != "start" => Codec::Crc32c,
-        "delta" if keeps_type => {
-            Codec::Delta(settings["dtype"].as_str().map_or(Ok(element), Element::of_numpy)?)
-        }
+        "crc32c" if settings["location"] == "start" => return refuse("location"),
+        "crc32c" => Codec::Crc32c,
+        "delta" | "quantize" if !keeps_type => return refuse("astype"),
+        "delta" => Codec::Delta(settings["dtype"].as_str().map_or(Ok(element), Element::of_numpy)?),
         "gzip" => Codec::Gzip,
         "lz4" => Codec::Lz4,
-        "lzma" if settings["format"].as_u64().is_none_or(|format| format == 1) => Codec::Xz,
+        "lzma" if settings["format"].as_u64().is_some_and(|n| n != 1) => return refuse("format"),
+        "lzma" => Codec::Xz,
         "shuffle" => Codec::Shuffle(settings["elementsize"].as_u64().unwrap_or(4) as usize),
         "zlib" => Codec::Zlib,
         "zstd" => Codec::Zstd,
         // These round the values when they are written.
-        "bitround" | "quantize" if keeps_type => return Ok(None),
+        "bitround" | "quantize" => return Ok(None),
         _ => bail!("its codec {name:.40?} is not read; save it with zstd, blosc or gzip"),
     }))
 }
