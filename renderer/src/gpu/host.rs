@@ -13,10 +13,7 @@ use vulkano::VulkanObject;
 use vulkano::buffer::sys::RawBuffer;
 use vulkano::buffer::{BufferCreateInfo, BufferUsage, Subbuffer};
 use vulkano::device::Device;
-use vulkano::memory::{
-    DeviceMemory, ExternalMemoryHandleTypes, MemoryAllocateInfo, MemoryPropertyFlags,
-    ResourceMemory,
-};
+use vulkano::memory::{ExternalMemoryHandleTypes, MemoryPropertyFlags};
 
 use super::{Gpu, ON_DEVICE, buffer};
 
@@ -33,6 +30,26 @@ pub struct Destination {
     pub(super) picture: Subbuffer<[u8]>,
     /// A bit for each pixel that is filled, on the device.
     pub(super) filled: Subbuffer<[u32]>,
+    _memory: Arc<Imported>,
+}
+
+/// Pages that a device has imported.
+///
+/// vulkano's `DeviceMemory` would take them off a count of allocations that it never added them to,
+/// and refuse every allocation once that count is below zero.
+#[derive(Debug)]
+struct Imported {
+    device: Arc<Device>,
+    handle: vk::DeviceMemory,
+}
+
+impl Drop for Imported {
+    #[expect(unsafe_code)]
+    fn drop(&mut self) {
+        let free = self.device.fns().v1_0.free_memory;
+        // SAFETY: the handle is this device's, and a frame waits for all its work before it ends.
+        unsafe { free(self.device.handle(), self.handle, std::ptr::null()) };
+    }
 }
 
 /// Bytes that are zeros at first.
@@ -99,17 +116,18 @@ impl HostMemory {
 
     fn destination(&mut self, gpu: &Gpu, image: Image) -> Option<Destination> {
         let length = self.used.len().next_multiple_of(ALIGNMENT);
-        let picture = import(gpu.queue.device(), &mut self.pages[self.used.start..][..length])?;
+        let (picture, memory) =
+            import(gpu.queue.device(), &mut self.pages[self.used.start..][..length])?;
         let row_words = image.width().next_multiple_of(STRETCH_PIXELS) / u32::BITS;
         let words = u64::from(row_words) * u64::from(image.height());
         let filled = buffer(&gpu.memory, BufferUsage::STORAGE_BUFFER, ON_DEVICE, words).ok()?;
-        Some(Destination { picture, filled })
+        Some(Destination { picture, filled, _memory: Arc::new(memory) })
     }
 }
 
 /// A buffer over `pages`, unless the device or its driver refuses.
 #[expect(unsafe_code)]
-fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<Subbuffer<[u8]>> {
+fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<(Subbuffer<[u8]>, Imported)> {
     const HANDLE: vk::ExternalMemoryHandleTypeFlags =
         vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
     let physical = device.physical_device();
@@ -153,10 +171,11 @@ fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<Subbuffer<[u8]>> {
     // than the buffer.
     let result = unsafe { allocate(device.handle(), &request, std::ptr::null(), &raw mut handle) };
     result.result().ok()?;
-    let described =
-        MemoryAllocateInfo { allocation_size: size, memory_type_index, ..Default::default() };
-    // SAFETY: the handle was just allocated on this device, as described.
-    let memory = unsafe { DeviceMemory::from_handle(device.clone(), handle, described) };
-    let bound = unbound.bind_memory(ResourceMemory::new_dedicated(memory)).ok()?;
-    Some(Subbuffer::new(Arc::new(bound)))
+    let memory = Imported { device: device.clone(), handle };
+    let bind = device.fns().v1_0.bind_buffer_memory;
+    // SAFETY: the buffer has no memory yet, and this has its size and a type that it allows.
+    unsafe { bind(device.handle(), unbound.handle(), handle, 0) }.result().ok()?;
+    // SAFETY: it was just bound.
+    let bound = unsafe { unbound.assume_bound() };
+    Some((Subbuffer::new(Arc::new(bound)), memory))
 }
