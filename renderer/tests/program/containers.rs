@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::launch::Scratch;
 
 /// The knot as the second channel of `cells.zarr`, in chunks of 64 x 56 x 8 voxels.
-fn scratch_with_store() -> Scratch {
+pub fn scratch_with_store() -> Scratch {
     let scratch = Scratch::new();
     let nrrd = std::fs::read(scratch.path("knot.nrrd")).unwrap();
     let start = nrrd.windows(2).position(|pair| pair == b"\n\n").unwrap() + 2;

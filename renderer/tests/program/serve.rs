@@ -12,6 +12,7 @@ use tungstenite::protocol::Role;
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::{Message, WebSocket};
 
+use crate::containers::scratch_with_store;
 use crate::launch::{REPOSITORY, Scratch, descendants, signal, succeed};
 
 /// Only a failing test waits this long.
@@ -35,7 +36,11 @@ struct Served {
 
 impl Served {
     fn start(scratch: &Scratch, ranks: u32, flags: &str) -> Self {
-        let plain = scratch.command(ranks, &format!("serve knot.nrrd {flags}"));
+        Self::of_volume(scratch, ranks, "knot.nrrd", flags)
+    }
+
+    fn of_volume(scratch: &Scratch, ranks: u32, volume: &str, flags: &str) -> Self {
+        let plain = scratch.command(ranks, &format!("serve {volume} {flags}"));
         // A job in the background inherits an ignored SIGINT, which a terminal's does not.
         let mut command = Command::new("env");
         command.arg("--default-signal=INT").arg(plain.get_program()).args(plain.get_args());
@@ -194,6 +199,19 @@ fn after_each_change_four_ranks_stream_the_picture_that_render_draws_alone() {
         assert_eq!(ranks.len(), 4);
         assert!(ranks.iter().all(|times| times["render_ms"].as_f64().unwrap() > 0.0));
     }
+}
+
+#[test]
+fn a_store_is_served_as_its_voxels_are_drawn() {
+    let scratch = scratch_with_store();
+    let served = Served::of_volume(&scratch, 3, "cells.zarr", "--channel 1 --image 64x64");
+    let mut viewer = served.viewer();
+    viewer.change(json!({"transfer": "fog"}));
+    let (_, found) = viewer.settled(&scratch);
+    scratch.run(0, "render knot_64x56x48_uint8.raw --image 64x64 --transfer fog -o expected.png");
+    let expected = scratch.picture("expected.png");
+    assert!(expected.iter().any(|channel| *channel > 40));
+    assert!(found.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 2));
 }
 
 #[test]

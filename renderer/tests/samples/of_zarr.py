@@ -146,6 +146,9 @@ def write_xarray(cases: Cases) -> None:
         path = cases.path(f"xarray-{version}.zarr")
         data.to_zarr(path, zarr_format=version, encoding={"heat": packed})
         cases.reads(path, xarray.open_zarr(path, chunks=None).heat.values, spacing=(0.5, 1, 3))
+    path = cases.path("quoted-scale.zarr")
+    create(path, numbers(), attributes={"scale_factor": "0.25"})
+    cases.refused(path, ["scale_factor"])
 
 
 def write_faults(cases: Cases) -> None:

@@ -74,9 +74,13 @@ pub(super) fn unpack(array: &mut Array, attributes: &Attributes) -> Result<()> {
     fills.extend(stored_numbers("missing_value"));
     fills.dedup();
 
-    let first = |name: &str| numbers(attributes, name).first().copied();
-    array.scaling =
-        Scaling::new(first("scale_factor").unwrap_or(1.0), first("add_offset").unwrap_or(0.0))?;
+    let number = |name: &str, default: f64| match attributes.get(name) {
+        None | Some(Value::Null) => Ok(default),
+        Some(_) => numbers(attributes, name).first().copied().with_context(|| {
+            format!("its {name} is not a finite number; correct it, or remove it")
+        }),
+    };
+    array.scaling = Scaling::new(number("scale_factor", 1.0)?, number("add_offset", 0.0)?)?;
     array.element.scalar = scalar;
     array.valid = valid.iter().any(|end| end.is_finite()).then_some(valid);
     array.fills = fills;
