@@ -224,7 +224,7 @@ impl ResolvedQuery<'_> {
         let is_software = profile.is_some_and(|own| own.is_software_device())
             || self.site_of_times().is_some_and(|own| own.site.is_software_device());
         let Settings { values, image, volume, .. } = &self.settings;
-        // A sample's or a stand-in's times are uncertain even at their own size.
+        // A profile's times may be uncertain even at their own size.
         let is_extended = times.log_uncertainty > self.load.gpu_log_uncertainty
             && !profile.is_some_and(|own| own.has_times(values.bricks(), *image, *volume));
         let warnings = [

@@ -23,12 +23,12 @@ class Cost(NamedTuple):
 
 
 def profile(folder: Path, side: int, nodes: str) -> Cost:
-    """Profiles a sparse file of zeros, in which no ray stops early."""
+    """Profiles a sparse file of zeros, in which no ray stops early or skips."""
     volume = folder / f"void_{side}x{side}x{side}_uint8.raw"
     with volume.open("wb") as file:
         file.truncate(side**3)
     command = ["/usr/bin/time", "--format", "%M", str(RENDER), "profile", volume.name]
-    command += ["--nodes", nodes, "--budget", f"{BUDGET_SECONDS}s", "-o", "p.json"]
+    command += ["--no-skip", "--nodes", nodes, "--budget", f"{BUDGET_SECONDS}s", "-o", "p.json"]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         lines = [(time.perf_counter() - start, line) for line in process.stderr or []]

@@ -20,7 +20,7 @@ const LONG: Duration = Duration::from_secs(3600);
 
 /// A run through some partitions. Each casts about the same rays, and so counts as one unit of work.
 pub(super) struct FullRun<'b> {
-    bench: Bench<'b>,
+    pub bench: Bench<'b>,
     progress: Progress,
     /// All that were asked for, and those of them that are done or marked.
     counts: usize,

@@ -3,6 +3,7 @@
 mod bench;
 mod cameras;
 mod full;
+mod repeat;
 mod resume;
 mod sample;
 mod stand_in;
@@ -24,6 +25,7 @@ use framecast_io::terminal::{note, warn};
 
 pub use cameras::CameraPath;
 pub use checkpoint::Checkpoint;
+pub use sample::Replay;
 pub use stand_in::TrueData;
 
 use crate::RENDERER;
@@ -222,6 +224,7 @@ impl Profiler<'_> {
                 }
             }
         }
+        state.profile.repeat_log_error = run.bench.repeat_log_error(&state.profile.splits, None)?;
         Ok(unfit)
     }
 
@@ -239,7 +242,7 @@ impl Profiler<'_> {
         let mut progress = Progress::until(budget.started + left);
         let mut sampler = Sampler::new(bench, counts, budget)?;
         sampler.run(self, state, checkpoint, &mut progress)?;
-        state.profile.splits.extend(sampler.splits()?);
+        sampler.finish(&mut state.profile)?;
         Ok(sampler.unfit)
     }
 
@@ -313,6 +316,7 @@ fn finish(mut profile: ProfileData, mut unfit: Vec<u32>) -> Result<ProfileData> 
     if !unfit.is_empty() {
         warn(format_args!("{problem}, so those counts are marked and have no times"));
     }
+    repeat::warn_of_noise(&profile);
     let mark = |bricks| Split { bricks, ..Split::default() };
     profile.splits.extend(unfit.into_iter().map(mark));
     profile.splits.sort_by_key(|split| split.bricks);

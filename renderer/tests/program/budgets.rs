@@ -38,6 +38,7 @@ fn a_budget_that_covers_every_brick_gives_a_full_profile() {
     assert_eq!(file["splits"][2]["render_ms"][2].as_array().unwrap().len(), 3);
     let opened = Profile::open(scratch.path("p.json")).unwrap();
     assert_eq!(opened.sampling_error(), None);
+    assert!(file["repeat_log_error"].is_f64());
     assert!(opened.device_memory_bytes().is_some_and(|bytes| bytes > 1 << 20));
     assert!(opened.date().is_some_and(|date| date.len() == "2026-03-31".len()));
 }
@@ -60,6 +61,8 @@ fn a_terabyte_is_surveyed_in_a_sample_and_counts_that_cannot_fit_are_marked() {
     assert!(printed.contains("values from 0 to 77"), "{printed}");
     assert!(printed.contains("with 8 nodes a brick does not fit"), "{printed}");
     assert_eq!(Profile::open(scratch.path("p.json")).unwrap().brick_counts(), [60_000]);
+    assert!(printed.contains("no brick that was timed shows anything"), "{printed}");
+    assert_eq!(scratch.json("p.json")["active_fraction"], 0.0);
 }
 
 #[test]
@@ -79,7 +82,7 @@ fn a_stored_profile_of_version_2_opens_whole() {
 }
 
 #[test]
-fn the_sampling_error_widens_the_interval_and_leaves_the_prediction() {
+fn the_error_of_a_sample_or_of_repeats_widens_the_interval_and_leaves_the_prediction() {
     let scratch = Scratch::new();
     let predict = |profile: &Value| {
         scratch.write("p.json", profile.to_string());
@@ -89,12 +92,16 @@ fn the_sampling_error_widens_the_interval_and_leaves_the_prediction() {
     let mut profile: Value =
         serde_json::from_str(include_str!("../../../fixtures/profile-v1.json")).unwrap();
     let full = predict(&profile);
+    let mut noisy = profile.clone();
+    noisy["repeat_log_error"] = json!(2.0_f64.ln());
     profile["format_version"] = json!(2);
     profile["splits"][3]["sample"] = json!({"timed": 2, "log_error": 2.0_f64.ln()});
-    let sampled = predict(&profile);
 
-    assert_eq!(sampled.mean(), full.mean());
-    // The render may take twice as long, or half.
-    assert!(sampled.high() >= full.mean() + full.render().mul_f64(0.99));
-    assert!(sampled.low() <= full.mean() - full.render().mul_f64(0.49));
+    for unsure in [predict(&profile), predict(&noisy)] {
+        assert_eq!(unsure.mean(), full.mean());
+        assert_eq!(unsure.warnings(), full.warnings());
+        // The render may take twice as long, or half.
+        assert!(unsure.high() >= full.mean() + full.render().mul_f64(0.99));
+        assert!(unsure.low() <= full.mean() - full.render().mul_f64(0.49));
+    }
 }

@@ -81,3 +81,21 @@ fn a_killed_profile_goes_on_where_it_was() {
     );
     assert!(!scratch.path("p.json.partial").exists());
 }
+
+#[test]
+fn times_that_do_not_repeat_show_in_the_profile() {
+    let scratch = Scratch::new();
+    let profile = "profile knot.nrrd --image 48x48 --nodes 1..40 --frames 30 -o p.json";
+    let mut child = scratch.start_until(scratch.command(0, profile), "p.json.partial");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // As if the machine had been a hundred times as slow until the kill.
+    let mut saved = scratch.json("p.json.partial");
+    for frame in saved["profile"]["splits"][0]["render_ms"].as_array_mut().unwrap() {
+        frame[0] = (100.0 * frame[0].as_f64().unwrap()).into();
+    }
+    scratch.write("p.json.partial", saved.to_string());
+    let printed = scratch.run(0, &profile.replace("1..40", "1..2"));
+    assert!(printed.contains("timed again"), "{printed}");
+    assert!(scratch.json("p.json")["repeat_log_error"].as_f64().unwrap() > 10.0_f64.ln());
+}

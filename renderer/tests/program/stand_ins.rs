@@ -1,6 +1,6 @@
 //! `profile --stands-for`.
 
-use framecast::{Profile, Volume};
+use framecast::{Predictor, Profile, Volume};
 use serde_json::json;
 
 use crate::launch::Scratch;
@@ -55,5 +55,22 @@ fn a_scan_that_is_rescaled_far_is_a_stand_in_too() {
         let profile = PROFILE.replace("knot.nrrd", "dot_2x2x2_uint8.raw");
         scratch.run(0, &format!("{profile} --nodes 1 --rescale {size}"));
         assert_eq!(Profile::open(scratch.path("p.json")).unwrap().stand_in(), expected);
+    }
+}
+
+#[test]
+fn a_stand_in_that_skips_empty_space_has_the_wider_interval() {
+    let scratch = Scratch::new();
+    scratch.run(0, &format!("{PROFILE} --nodes 1 --stands-for 128x112x96"));
+    let mut file = scratch.json("p.json");
+    file["repeat_log_error"] = json!(0);
+    // The manual's figures for one doubling of the side.
+    for (skips, log_reach) in [(false, 0.1_f64), (true, 0.4)] {
+        file["skip"] = json!(skips);
+        scratch.write("p.json", file.to_string());
+        let query = Profile::open(scratch.path("p.json")).unwrap().query(1).unwrap();
+        let frame = Predictor::embedded().unwrap().predict(&query).unwrap();
+        let reach = (frame.high() - frame.mean()).div_duration_f64(frame.render());
+        assert!((reach - log_reach.exp_m1()).abs() < 0.05, "{reach}");
     }
 }

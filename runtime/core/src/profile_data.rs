@@ -134,6 +134,10 @@ pub struct ProfileData {
     /// What ParaView adds to a parallel frame, beyond its bricks' times and IceT.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overhead_ms: Option<f64>,
+    /// Nine times in ten, a slow brick that is timed again is within e to this power of its first
+    /// time. It is the error of the counts that have no [`Sample`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat_log_error: Option<f64>,
     /// One entry for each number of bricks.
     pub splits: Vec<Split>,
 }
@@ -146,7 +150,8 @@ impl ProfileData {
         Ok(profile)
     }
 
-    /// The oldest format version whose readers understand all that changes its answers.
+    /// The oldest format version whose readers understand all that changes its answers. One that
+    /// misses `repeat_log_error` gives the interval that it gives to any other full profile.
     pub fn version(&self) -> u32 {
         let is_sampled = self.splits.iter().any(|split| split.sample.is_some());
         let Subject { stand_in, camera_path, .. } = &self.subject;
@@ -190,6 +195,9 @@ impl ProfileData {
         let interactive_ms = self.splits.iter().filter_map(|split| split.interactive_ms);
         if !interactive_ms.chain(self.overhead_ms).all(|ms| (0.0..=LONGEST_MS).contains(&ms)) {
             return Err("its overhead_ms and interactive_ms must be 0 to a day".to_owned());
+        }
+        if self.repeat_log_error.is_some_and(|error| !(0.0..=MOST_LOG_ERROR).contains(&error)) {
+            return Err(format!("its repeat_log_error is not 0 to {MOST_LOG_ERROR}"));
         }
         let mut seen = std::collections::HashSet::new();
         for Split { bricks, render_ms, readback_ms, sample, .. } in &self.splits {

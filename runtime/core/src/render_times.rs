@@ -13,7 +13,7 @@ pub struct RenderTimes {
     pub slowest_ms: Option<f64>,
     /// The 95th percentile of the same.
     pub slowest_p95_ms: Option<f64>,
-    /// They may be e to this power times shorter or longer. It is 0 unless a profile was extended.
+    /// They may be e to this power times shorter or longer. It is 0 if they are taken as exact.
     pub log_uncertainty: f64,
     /// Whether they hold the merge of a rank's GPUs, as those of a sweep that rendered do.
     pub holds_merge: bool,

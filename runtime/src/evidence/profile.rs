@@ -23,12 +23,17 @@ const SAME_SHAPE_DOUBLINGS: f64 = 0.1;
 /// `scripts/accuracy FOLDER samples` checks it on real scans.
 #[cfg(feature = "files")]
 const PER_DOUBLING_OF_STAND_IN: f64 = 0.05;
-
-/// The `log_uncertainty` of a count that a profile has, from its `sampling` error and from the
-/// doublings of any `stand_in`.
+/// The same where empty space is skipped, since a coarse scan has other empty space than the data.
+/// It holds about nine in ten counts of five scans that are not among those.
 #[cfg(feature = "files")]
-pub(crate) fn of_measured_profile(sampling: f64, stand_in: Option<f64>) -> f64 {
-    sampling + stand_in.map_or(0.0, |doublings| PER_DOUBLING_OF_STAND_IN * (1.0 + doublings))
+const PER_DOUBLING_OF_SKIPPING_STAND_IN: f64 = 0.2;
+
+/// The `log_uncertainty` of a count that a profile has, from the error of its `timing`, by sampling
+/// or by the machine's noise, and from the doublings of any `stand_in`.
+#[cfg(feature = "files")]
+pub(crate) fn of_measured_profile(timing: f64, stand_in: Option<f64>, skips: bool) -> f64 {
+    let each = if skips { PER_DOUBLING_OF_SKIPPING_STAND_IN } else { PER_DOUBLING_OF_STAND_IN };
+    timing + stand_in.map_or(0.0, |doublings| each * (1.0 + doublings))
 }
 
 /// What is added to that after this `stretch`.

@@ -81,8 +81,9 @@ fn measured(data: ProfileData) -> Result<Measured> {
     let enlargement = stand_in.zip(volume).map(|(scan, volume)| enlargement(scan, volume));
     let mut loads = BTreeMap::new();
     for split in timed {
-        let sampling = split.sample.map_or(0.0, |sample| sample.log_error);
-        let log_uncertainty = evidence::of_measured_profile(sampling, enlargement);
+        let timing = split.sample.map(|sample| sample.log_error).or(data.repeat_log_error);
+        let log_uncertainty =
+            evidence::of_measured_profile(timing.unwrap_or(0.0), enlargement, subject.skip);
         let times = RenderTimes { log_uncertainty, ..RenderTimes::of_frames(&split.render_ms)? };
         loads.insert(split.bricks, Load(times));
     }

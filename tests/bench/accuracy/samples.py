@@ -1,6 +1,12 @@
-"""A sample and a stand-in against a full profile, all timed now. It needs an idle machine."""
+"""Samples and stand-ins against full profiles, all timed now. It needs an idle machine.
+
+A shared machine's speed changes in spells. So the truth is each time's median over several full
+profiles, and a sample is also replayed on those medians, which leaves the error of sampling alone.
+"""
 
 import gzip
+import json
+import statistics
 import time
 import zlib
 from collections.abc import Callable
@@ -14,12 +20,25 @@ from bench.harness import Targets, run
 from .trial import FOLDER, PROGRAMS, Floats, column, percent, predict, print_table
 
 NODES = [1, 2, 3, 4, 8, 12, 16, 32]
-# A stand-in takes as long as a full profile, so it has fewer counts.
+# A stand-in takes as long as a full profile, so it has fewer counts and frames.
 STAND_IN_NODES = [1, 4, 16]
-SAMPLES = 3
-REPEAT = "A second full profile"
-SAMPLE = "A tenth of the time"
-STAND_INS = {4: "A stand-in at a quarter of the side", 8: "A stand-in at an eighth"}
+STAND_IN_FRAMES = 10
+IMAGE = "256x256"
+ROUNDS = 3
+REPLAYS = 10
+REPLAYED = "A tenth of the time, replayed"
+SAMPLED = "A tenth of the time, on the device"
+FULL = "One full profile, against another"
+QUARTER = "A stand-in at a quarter of the side"
+QUARTER_UNSKIPPED = "The same with `--no-skip`"
+# Each with the factor by which its sides are shorter, and with its flags.
+STAND_INS = {
+    "A stand-in at half the side": (2, []),
+    QUARTER: (4, []),
+    QUARTER_UNSKIPPED: (4, ["--no-skip"]),
+}
+# The most error, in percent, of the ways that have a target.
+LIMITS = {REPLAYED: 5, SAMPLED: 5, QUARTER: 15, QUARTER_UNSKIPPED: 15}
 
 
 class Scan(NamedTuple):
@@ -32,7 +51,6 @@ class Scan(NamedTuple):
     size: tuple[int, int, int]
     spacing: tuple[float, float, float]
     voxel_type: str
-    image: str
 
 
 def after_mha_header(content: bytes) -> bytes:
@@ -51,7 +69,6 @@ SCANS = [
         size=(256, 256, 256),
         spacing=(1, 1, 1),
         voxel_type="uint8",
-        image="160x160",
     ),
     Scan(
         name="walnut",
@@ -61,7 +78,6 @@ SCANS = [
         size=(128, 96, 114),
         spacing=(1, 1, 1),
         voxel_type="uint16",
-        image="240x240",
     ),
     Scan(
         name="lung",
@@ -71,7 +87,6 @@ SCANS = [
         size=(57, 78, 64),
         spacing=(2.732, 2.732, 5),
         voxel_type="int16",
-        image="272x272",
     ),
 ]
 
@@ -102,12 +117,36 @@ def coarse_level(volumes: Path, scan: Scan, factor: int) -> Path:
     return path
 
 
-def profile(volume: Path, image: str, nodes: list[int], name: str, *flags: object) -> float:
+def profile(volume: Path, nodes: list[int], name: str, *flags: object) -> float:
     """Writes the profile `name`, and returns the seconds of the whole process."""
-    command = [PROGRAMS / "framecast-render", "profile", volume, "--image", image, "-o", name]
+    # A software device is steadier without threads of its own.
+    command = ["env", "LP_NUM_THREADS=0", PROGRAMS / "framecast-render", "profile", volume]
+    command += ["--image", IMAGE, "-o", name]
     start = time.perf_counter()
     run([*command, "--nodes", ",".join(map(str, nodes)), *flags], FOLDER)
     return time.perf_counter() - start
+
+
+def steady(names: list[str], name: str) -> float:
+    """Writes the median of each time in these profiles as `name`, and returns their seconds."""
+    profiles = [json.loads((FOLDER / own).read_text()) for own in names]
+    merged = profiles[0]
+    del merged["repeat_log_error"]
+    for index, split in enumerate(merged["splits"]):
+        times = numpy.array([own["splits"][index]["render_ms"] for own in profiles])
+        # The orbit's second turn repeats its first.
+        turns = times.reshape(2 * len(profiles), -1, split["bricks"])
+        split["render_ms"] = 2 * numpy.median(turns, axis=0).tolist()
+    (FOLDER / name).write_text(json.dumps(merged))
+    return float(sum(numpy.sum(split["render_ms"]) for split in merged["splits"])) / 1000
+
+
+def replay(full: str, budget: float, load: float, seed: int) -> str:
+    """Samples the times of `full`, and returns the name of the profile that this gives."""
+    flags = ["--budget", f"{budget:.3f}s", "--load", f"{load:.3f}s", "--seed", seed]
+    sample = run([PROGRAMS / "examples/replay_sample", full, *flags], FOLDER)
+    (FOLDER / "replayed.json").write_text(sample)
+    return "replayed.json"
 
 
 def compare(name: str, full: str, nodes: list[int]) -> Comparison:
@@ -128,39 +167,63 @@ def joined(parts: list[Comparison]) -> Comparison:
     return Comparison(*(numpy.concatenate(part) for part in zip(*parts, strict=True)))
 
 
+def samples(volumes: Path, scan: Scan, targets: Targets) -> dict[str, Comparison]:
+    """Profiles one scan in full and within a tenth of that time, in turns."""
+    volume, truth = volumes / scan.header, f"{scan.name}.json"
+    fulls = [f"{scan.name}-full-{turn}.json" for turn in range(ROUNDS)]
+    sampled = [f"{scan.name}-sample-{turn}.json" for turn in range(ROUNDS)]
+    seconds, shares = [], []
+    for full, sample in zip(fulls, sampled, strict=True):
+        seconds.append(profile(volume, NODES, full))
+        budget = seconds[-1] / 10
+        shares.append(profile(volume, NODES, sample, "--budget", f"{budget:.2f}s") / budget)
+    budget = statistics.median(seconds) / 10
+    targets.at_most(f"{scan.name}: time / budget", max(shares), 1.25, f"of {budget:.1f} s")
+
+    # All that a full profile spends beside its frames is taken as loading.
+    load = max(10 * budget - steady(fulls, truth), 0.01) / len(NODES)
+    replays = [compare(replay(truth, budget, load, seed), truth, NODES) for seed in range(REPLAYS)]
+    pairs = zip(fulls, fulls[1:] + fulls[:1], strict=True)
+    return {
+        REPLAYED: joined(replays),
+        SAMPLED: joined([compare(name, truth, NODES) for name in sampled]),
+        FULL: joined([compare(one, other, NODES) for one, other in pairs]),
+    }
+
+
+def stand_in(volumes: Path, scan: Scan, factor: int, flags: list[str]) -> Comparison:
+    """Profiles one scan and a coarse level that stands for it, in turns."""
+    size = "x".join(map(str, scan.size))
+    sides = {
+        "data": (volumes / scan.header, flags),
+        "stand-in": (coarse_level(volumes, scan, factor), [*flags, "--stands-for", size]),
+    }
+    for turn in range(ROUNDS):
+        for side, (volume, own) in sides.items():
+            name = f"{side}-{turn}.json"
+            profile(volume, STAND_IN_NODES, name, "--frames", STAND_IN_FRAMES, *own)
+    for side in sides:
+        steady([f"{side}-{turn}.json" for turn in range(ROUNDS)], f"{side}.json")
+    return compare("stand-in.json", "data.json", STAND_IN_NODES)
+
+
 def measure(volumes: Path, scan: Scan, targets: Targets) -> dict[str, Comparison]:
     """Profiles one scan in each way."""
-    volume, full = volumes / scan.header, f"{scan.name}-full.json"
-    budget = profile(volume, scan.image, NODES, full) / 10
-    samples = [f"{scan.name}-sample-{turn}.json" for turn in range(SAMPLES)]
-    flags = ["--budget", f"{budget:.2f}s"]
-    spent = max(profile(volume, scan.image, NODES, name, *flags) for name in samples)
-    targets.at_most(f"{scan.name}: time / budget", spent / budget, 1.25, f"of {budget:.1f} s")
-    results = {SAMPLE: joined([compare(name, full, NODES) for name in samples])}
-    for factor, way in STAND_INS.items():
-        name = f"{scan.name}-stand-in-{factor}.json"
-        level = coarse_level(volumes, scan, factor)
-        size = "x".join(map(str, scan.size))
-        profile(level, scan.image, STAND_IN_NODES, name, "--stands-for", size)
-        results[way] = compare(name, full, STAND_IN_NODES)
-    # What the machine's own noise leaves between two profiles.
-    profile(volume, scan.image, NODES, f"{scan.name}-repeat.json")
-    return results | {REPEAT: compare(f"{scan.name}-repeat.json", full, NODES)}
+    sampled = samples(volumes, scan, targets)
+    return sampled | {way: stand_in(volumes, scan, *how) for way, how in STAND_INS.items()}
 
 
 def score(outside: Path, targets: Targets) -> None:
     """Prints the table."""
     results = {scan.name: measure(outside / "volumes", scan, targets) for scan in SCANS}
     lines = []
-    for way, limit in [(SAMPLE, 5), (STAND_INS[4], 15), (STAND_INS[8], None), (REPEAT, None)]:
+    for way in [REPLAYED, SAMPLED, FULL, *STAND_INS]:
         own = [ways[way] for ways in results.values()]
         errors, holds, reaches = joined(own)
         means = [one.errors.mean() for one in own]
-        interval = ""
-        if way != REPEAT:
-            interval = f"{holds.mean():.0f}% in ±{numpy.median(reaches):.0f}%"
-            targets.at_least(f"{way}: % held", holds.mean(), 85)
+        interval = f"{holds.mean():.0f}% in ±{numpy.median(reaches):.0f}%"
         lines.append([way, *(f"{error:.1f}%" for error in [*means, errors.max()]), interval])
-        if limit:
-            targets.at_most(f"{way}: % error, worst scan", max(means), limit)
+        targets.at_least(f"{way}: % held", holds.mean(), 85)
+        if way in LIMITS:
+            targets.at_most(f"{way}: % error, worst scan", max(means), LIMITS[way])
     print_table(["Profile", *results, "Worst count", "Interval holds"], lines)

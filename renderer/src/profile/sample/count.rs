@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use framecast_core::partition::{Brick, Partition};
+use framecast_io::measure::checkpoint::{TimedView, Visit};
 
 use super::views::{Views, Work};
 use crate::profile::bench::Timing;
@@ -27,16 +28,17 @@ impl Count {
         (self.bricks.len() as f64).log2()
     }
 
-    pub fn record(&mut self, brick: usize, view: usize, timing: Timing) {
-        let views = self.work[brick].len();
-        self.timed.entry(brick).or_insert_with(|| vec![None; views])[view] = Some(timing);
+    pub fn record(&mut self, visit: &Visit) {
+        let views = self.work[visit.brick].len();
+        let timings = self.timed.entry(visit.brick).or_insert_with(|| vec![None; views]);
+        for &TimedView { view, ms, readback_ms } in &visit.views {
+            timings[view] = Some(Timing { ms, readback_ms });
+        }
     }
 
-    /// Each time that was measured, after its brick and its view.
-    pub fn timings(&self) -> impl Iterator<Item = (usize, usize, Timing)> {
-        self.timed.iter().flat_map(|(brick, views)| {
-            let timings = views.iter().enumerate();
-            timings.filter_map(|(view, timing)| Some((*brick, view, (*timing)?)))
-        })
+    /// Each time of `brick` that was measured, after its view.
+    pub fn timings_of(&self, brick: usize) -> impl Iterator<Item = (usize, Timing)> {
+        let timings = self.timed.get(&brick).into_iter().flatten().enumerate();
+        timings.filter_map(|(view, timing)| Some((view, (*timing)?)))
     }
 }

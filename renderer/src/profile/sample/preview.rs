@@ -9,7 +9,7 @@ use framecast_core::orbit::Camera;
 use framecast_core::partition::Brick;
 use framecast_core::statistics::{mean, rounded};
 
-use crate::gpu::{DoesNotFit, OutOfTime};
+use crate::gpu::{DoesNotFit, OutOfTime, Shading};
 use crate::picture::{Picture, active_fraction};
 use crate::profile::bench::{self, Bench};
 use crate::scene::Style;
@@ -36,7 +36,9 @@ impl Bench<'_> {
     pub(super) fn probe(&self) -> Result<f64> {
         let grid = self.voxels.grid();
         let corner = Grid { size: grid.size.map(|side| side.min(SIDE)), ..*grid };
-        let loaded = self.load(Brick::whole(corner.size))?;
+        // A corner is often empty.
+        let shading = Shading { skips: false, ..self.shading.clone() };
+        let loaded = self.node.load(&self.voxels, Brick::whole(corner.size), &shading)?;
         let extent = corner.extent();
         let camera = Camera::around(extent, 1.0, 30.0, 30.0);
         let mut picture = self.thumbnail()?;

@@ -16,6 +16,8 @@ const RAYS: usize = 8;
 const LIKENESS_SCALE: f64 = 0.01;
 /// From opposite sides, rays cross memory alike but meet other voxels first.
 const OPPOSITE_LIKENESS: f64 = 0.5;
+/// The same for what one brick's voxels do to its time: to 1/e at 32°.
+const NEARNESS_SCALE: f64 = 0.15;
 
 /// What a brick's time in one frame may be in proportion to, if no ray stops early.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,6 +62,8 @@ pub(super) struct Views {
     pub all_frames: usize,
     /// By view and view: how much one says about the other, from 0 to 1.
     pub likeness: Vec<Vec<f64>>,
+    /// The same for how they show one brick's voxels.
+    pub nearness: Vec<Vec<f64>>,
 }
 
 fn are_same(a: &Camera, b: &Camera, extent: Vector) -> bool {
@@ -76,6 +80,10 @@ fn likeness(a: &Camera, b: &Camera) -> f64 {
     side * ((cosine.abs() - 1.0) / LIKENESS_SCALE).exp()
 }
 
+fn nearness(a: &Camera, b: &Camera) -> f64 {
+    ((dot(&a.forward, &b.forward) - 1.0) / NEARNESS_SCALE).exp()
+}
+
 impl Views {
     /// Those of `all` frames' cameras. The orbit's second turn repeats its first.
     pub fn new(all: &[Camera], geometry: View, spacing: Vector) -> Self {
@@ -90,9 +98,13 @@ impl Views {
             }));
         }
         let cameras = Vec::from_iter(frames.iter().map(|frame| all[*frame]));
-        let row = |own: &Camera| cameras.iter().map(|other| likeness(own, other)).collect();
-        let likeness = cameras.iter().map(row).collect();
-        Self { geometry, spacing, cameras, frames, listed, all_frames: all.len(), likeness }
+        let by_pair = |of: fn(&Camera, &Camera) -> f64| {
+            let row = |own| cameras.iter().map(|other| of(own, other)).collect();
+            cameras.iter().map(row).collect()
+        };
+        let [likeness, nearness] = [likeness, nearness].map(by_pair);
+        let all_frames = all.len();
+        Self { geometry, spacing, cameras, frames, listed, all_frames, likeness, nearness }
     }
 
     pub fn len(&self) -> usize {

@@ -81,11 +81,14 @@ impl Bench<'_> {
                 return Ok(Outcome::TooSlow(projected(error, started, brick.voxels())? + frame));
             }
         };
+        self.picture.hand_over(&self.node.gpus[0])?;
         let ready_after = started.elapsed();
         let end = Instant::now() + slice.max(load);
         let mut timings = Vec::new();
         for prospect in prospects {
             let frame = views.frames[prospect.view];
+            // Or else its time would include clearing what another brick or a far view drew.
+            self.picture.set_footprint(Footprint::default());
             let frame_started = Instant::now();
             cutoff.set(Some(deadline));
             match self.time(&loaded, frame) {
