@@ -19,6 +19,8 @@ PROFILES = Path(__file__).parents[3] / "models" / "profiles"
 Row = dict[str, str]
 # A time or a share of one, from the ranks.
 Shape = Callable[[int], float]
+# A frame's time, from its render's, its overheads' and the ranks.
+Joint = Callable[[float, float, int], float]
 
 
 @dataclass(frozen=True)
@@ -116,21 +118,57 @@ def settings(nodes: int, scale: int, side: int) -> Row:
     return {name: str(cell) for name, cell in cells.items()}
 
 
-def ray_caster(draws: random.Random, render: Shape, design: Design) -> Study:
-    """A render that follows the pixels, and up to three overheads."""
+def in_turn(render_ms: float, overhead_ms: float, nodes: int) -> float:
+    """The overheads follow the render."""
+    return render_ms + overhead_ms
+
+
+def entangled(draws: random.Random, last: int) -> Joint:
+    """A frame that is no plain sum. Its knee lies to either side of the `last` fitted count."""
+    knee = last * log_uniform(draws, 0.25, 4)
+    norm = draws.uniform(1.5, 6)
+    share = draws.uniform(0.1, 0.6)
+    joints: list[Joint] = [
+        # The compositing overlaps the next render.
+        lambda render, rest, n: (render**norm + rest**norm) ** (1 / norm),
+        # Small bricks do not fill a GPU.
+        lambda render, rest, n: render * (1 + (n / knee) ** norm) ** (share / norm) + rest,
+        # Small bricks fit a faster memory.
+        lambda render, rest, n: render * (1 - share / 2 / (1 + (knee / n) ** norm)) + rest,
+        # The network is oversubscribed, gradually or from one count on.
+        lambda render, rest, n: render + rest * max(1, n / knee) ** share,
+        lambda render, rest, n: render + rest * (1 + share * (n > knee)),
+        # The frame waits for the unluckiest rank.
+        lambda render, rest, n: (render + rest) * (1 + share / 3 * sqrt(2 * log(n))),
+    ]
+    return draws.choice(joints)
+
+
+def ray_caster(
+    draws: random.Random,
+    render: Shape,
+    design: Design,
+    shares: tuple[float, float] = (0.15, 1.5),
+    joint: Joint = in_turn,
+) -> Study:
+    """A render that follows the pixels, and up to three overheads.
+
+    On the last fitted count, the overheads over the render lie between the two `shares`.
+    """
     last = design.fitted[-1]
     render_ms = log_uniform(draws, 25, 150) / render(last)
     overheads = [overhead(draws) for _ in range(draws.randint(1, 3))]
-    all_ms = log_uniform(draws, 0.15, 1.5) * render_ms * render(last)
+    all_ms = log_uniform(draws, *shares) * render_ms * render(last)
     sizes_ms = [all_ms / len(overheads) * log_uniform(draws, 0.4, 2) for _ in overheads]
     follow_pixels = [draws.random() < 0.7 for _ in overheads]
 
     def frame_ms(nodes: int, pixels: int) -> float:
         parts = zip(overheads, sizes_ms, follow_pixels, strict=True)
-        return pixels * render_ms * render(nodes) + sum(
+        overhead_ms = sum(
             ms * shape(nodes) / shape(last) * (pixels if follows else 1)
             for shape, ms, follows in parts
         )
+        return joint(pixels * render_ms * render(nodes), overhead_ms, nodes)
 
     scales = draws.choice([[1], [1], [1, 2]])
     noise = log_uniform(draws, 0.015, 0.06)
@@ -201,6 +239,12 @@ FAMILIES: dict[str, Callable[[random.Random], Study]] = {
     ),
     "power laws, to 128": lambda draws: ray_caster(
         draws, plain_render(draws), draws.choice(LARGE_DESIGNS)
+    ),
+    "mostly render, to 128": lambda draws: ray_caster(
+        draws, plain_render(draws), draws.choice(LARGE_DESIGNS), shares=(0.04, 0.4)
+    ),
+    "no plain sum, to 128": lambda draws: ray_caster(
+        draws, plain_render(draws), draws.choice(LARGE_DESIGNS), (0.1, 2), entangled(draws, 16)
     ),
     "out of core": streamer,
     "compositing alone": compositor,
