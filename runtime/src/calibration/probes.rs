@@ -74,8 +74,8 @@ impl Probes<'_> {
         let step = |(row, doublings): (_, u32)| {
             let mut spread = self.ensemble.spread(part, row, self.terms);
             if axis == Dimension::Ranks {
-                let trend =
-                    spread_of_trend((central_ms(row) / central_ms(first)).ln(), doublings.into());
+                let log_change = (central_ms(row) / central_ms(first)).ln();
+                let trend = spread_of_trend(part, log_change, doublings.into());
                 spread = spread.with(trend, f64::hypot);
             }
             spread.with(within, |spread, within| spread - within)

@@ -15,13 +15,14 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
+    /// A few rivals may give a part of the frame no time at all, and a logarithm must be finite.
+    pub const WIDEST: f64 = 10.0;
+
     /// That of `times`, which it sorts.
     pub fn of(times: &mut [Weighted]) -> Self {
-        /// A few rivals may give a part of the frame no time at all, and a logarithm must be finite.
-        const WIDEST: f64 = 10.0;
         let central_ms = central(times);
         let log_ratio = |long: f64, short: f64| {
-            if long > short { (long / short).ln().min(WIDEST) } else { 0.0 }
+            if long > short { (long / short).ln().min(Self::WIDEST) } else { 0.0 }
         };
         // The 5th and the 95th percentile, without their corners.
         Self {

@@ -18,22 +18,38 @@ const NINETY_PERCENT_DEVIATIONS: f64 = 1.645;
 const LEFT_OUT_SHARE: f64 = 0.6;
 const SPREAD_SHARE: f64 = 0.7;
 
-/// What no rival foresees when they carry a trend over so many `doublings` past the runs' ranks, to
-/// e^`log_change` times the last run's time.
+/// What no rival foresees when they carry the trend of `part` over so many `doublings` past the
+/// runs' ranks, to e^`log_change` times the last run's time.
 ///
-/// A trend is likelier to level off than to steepen, and a curve that is nearly level seldom does
-/// either. The figures are set on the curves of `scripts/accuracy FOLDER safe_counts`.
-pub(crate) fn spread_of_trend(log_change: f64, doublings: f64) -> Spread {
+/// The figures are set on the renderers of `scripts/accuracy FOLDER random_renderers`, and for the
+/// first doubling on the real curves of its section `safe_counts`.
+pub(crate) fn spread_of_trend(part: Part, log_change: f64, doublings: f64) -> Spread {
     /// A curve is steep if a doubling changes its time by this logarithm, about a third.
     const STEEP: f64 = 0.42;
+    const LEVELLING: f64 = 1.3;
+    const STEEPENING: f64 = 0.5;
     let steepness = (log_change.abs() / doublings / STEEP).min(1.0);
-    let [levelling, steepening] =
-        [1.3, 0.5].map(|share| share * steepness.powi(3) * log_change.abs());
-    if log_change < 0.0 {
-        Spread { below: steepening, above: levelling }
+    let (below, above) = if log_change < 0.0 {
+        // A steep fall may pause for a doubling, as real ones do. It seldom steepens.
+        (0.0, LEVELLING * steepness.powi(4) * STEEP)
     } else {
-        Spread { below: levelling, above: steepening }
+        // Any rise may stop, since one slow run is enough to make it.
+        (LEVELLING * log_change, STEEPENING * steepness.powi(3) * log_change)
+    };
+    match part {
+        Part::Frame => Spread { below, above: above.hypot(hidden_cost(log_change, doublings)) },
+        Part::Compositing => Spread { below, above },
     }
+}
+
+/// What a cost that the render hid in the runs may add to a frame, as a logarithm.
+///
+/// Such a cost is a time and no factor, so it counts for more the further the frame has fallen.
+fn hidden_cost(log_change: f64, doublings: f64) -> f64 {
+    /// Its share of the last run's time, two doublings on. After one it is still too small to see.
+    const SHARE: f64 = 0.1;
+    let fall = (-log_change).clamp(0.0, Spread::WIDEST).exp();
+    (SHARE * (doublings - 1.0).powi(2) * fall).ln_1p()
 }
 
 /// The half width of a calibrated interval among the runs, as a logarithm.

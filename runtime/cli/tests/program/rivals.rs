@@ -48,6 +48,22 @@ fn renderers_that_are_unlike_ours_are_predicted_past_their_runs() {
 }
 
 #[test]
+fn the_interval_of_a_level_curve_holds_a_cost_that_starts_past_its_runs() {
+    let law = |nodes: f64| 100.0 / nodes + if nodes > 64.0 { 78.0 } else { 60.0 };
+    let runs = curve(&[1, 2, 3, 4, 6, 8, 12, 16], law);
+    assert_predicts(&calibrated(&runs, "predict", &curve(&[128], law)).1, f64::INFINITY);
+}
+
+#[test]
+fn a_steep_fall_is_taken_neither_to_stop_for_good_nor_to_beat_ideal_scaling() {
+    let law = |nodes: f64| 600.0 / nodes + 2.0;
+    let runs = curve(&[1, 2, 3, 4, 6, 8, 12, 16], law);
+    let answer = &calibrated(&runs, "predict", &curve(&[128], law)).1[0];
+    assert!(number(answer, "high_ms") < law(24.0), "{answer}");
+    assert!(number(answer, "low_ms") > 600.0 / 128.0, "{answer}");
+}
+
+#[test]
 fn amdahls_law_at_one_size_is_taken_to_scale_with_the_pixels() {
     let query =
         format!("image,volume,nodes,frame_ms\n4k,1024x1024x1024,4,{}", 4.0 * amdahl_ms(4.0));
