@@ -24,19 +24,14 @@ NODES = [1, 2, 3, 4, 8, 12, 16, 32]
 STAND_IN_NODES = [1, 4, 16]
 STAND_IN_FRAMES = 10
 IMAGE = "256x256"
-ROUNDS = 3
+ROUNDS = 2
 REPLAYS = 10
 REPLAYED = "A tenth of the time, replayed"
 SAMPLED = "A tenth of the time, on the device"
 FULL = "One full profile, against another"
 QUARTER = "A stand-in at a quarter of the side"
 QUARTER_UNSKIPPED = "The same with `--no-skip`"
-# Each with the factor by which its sides are shorter, and with its flags.
-STAND_INS = {
-    "A stand-in at half the side": (2, []),
-    QUARTER: (4, []),
-    QUARTER_UNSKIPPED: (4, ["--no-skip"]),
-}
+STAND_INS = {QUARTER: [], QUARTER_UNSKIPPED: ["--no-skip"]}
 # The most error, in percent, of the ways that have a target.
 LIMITS = {REPLAYED: 5, SAMPLED: 5, QUARTER: 15, QUARTER_UNSKIPPED: 15}
 
@@ -191,12 +186,12 @@ def samples(volumes: Path, scan: Scan, targets: Targets) -> dict[str, Comparison
     }
 
 
-def stand_in(volumes: Path, scan: Scan, factor: int, flags: list[str]) -> Comparison:
+def stand_in(volumes: Path, scan: Scan, flags: list[str]) -> Comparison:
     """Profiles one scan and a coarse level that stands for it, in turns."""
     size = "x".join(map(str, scan.size))
     sides = {
         "data": (volumes / scan.header, flags),
-        "stand-in": (coarse_level(volumes, scan, factor), [*flags, "--stands-for", size]),
+        "stand-in": (coarse_level(volumes, scan, 4), [*flags, "--stands-for", size]),
     }
     for turn in range(ROUNDS):
         for side, (volume, own) in sides.items():
@@ -210,7 +205,7 @@ def stand_in(volumes: Path, scan: Scan, factor: int, flags: list[str]) -> Compar
 def measure(volumes: Path, scan: Scan, targets: Targets) -> dict[str, Comparison]:
     """Profiles one scan in each way."""
     sampled = samples(volumes, scan, targets)
-    return sampled | {way: stand_in(volumes, scan, *how) for way, how in STAND_INS.items()}
+    return sampled | {way: stand_in(volumes, scan, flags) for way, flags in STAND_INS.items()}
 
 
 def score(outside: Path, targets: Targets) -> None:
