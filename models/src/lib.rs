@@ -3,6 +3,10 @@
 /// The `general` model: a correction to the compositing cost of any network, scheme and size.
 pub const GENERAL: &[u8] = include_bytes!("../general.onnx");
 
+/// The same for the compositor of release 0.1.0, which finishes each step before it starts the next.
+/// The constants in that release's cluster files hold only together with this model.
+pub const GENERAL_STEPWISE: &[u8] = include_bytes!("../general-stepwise.onnx");
+
 /// The same for IceT, which is ParaView's compositor.
 pub const ICET: &[u8] = include_bytes!("../icet.onnx");
 

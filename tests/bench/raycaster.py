@@ -1,9 +1,10 @@
-"""Our raycaster against VTK's GPU ray cast mapper on one Mesa device, and against `--no-skip`."""
+"""Our raycaster against VTK's GPU ray cast mapper on one Mesa device, `--no-skip` and OSPRay."""
 
 import gzip
 import json
 import math
 import os
+import shutil
 import statistics
 import time
 from pathlib import Path
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
-from .harness import RENDER, Command, Targets, in_turns, knot, run, scratch
+from .harness import RENDER, ROOT, TARGET, Command, Targets, in_turns, knot, run, scratch
 
 FRAMES = 5
 ROUNDS = 3
@@ -107,7 +108,7 @@ def vtk_frame(
 
 
 def cases(folder: Path) -> list[Case]:
-    """The knot, the knot in a haze that leaves nothing to skip, and the scans if they are at hand."""
+    """The knot, the knot in a haze that leaves nothing to skip, and any scans."""
     found = [Case("knot, 256³", knot((256, 256, 256), folder)[1], 512)]
     for side, pixels in ((128, 768), (256, 384)):
         hazy = numpy.maximum(knot((side, side, side), folder)[1], numpy.uint8(16))
@@ -138,8 +139,24 @@ def our_pictures(scene: Command, folder: Path) -> NDArray[numpy.int64]:
     return numpy.array([numpy.array(Image.open(file)) for file in files], numpy.int64)
 
 
-def compare(case: Case, folder: Path, targets: Targets) -> None:
-    """Times the three sides in turns, and compares their pictures."""
+def build_ospray(folder: Path) -> Path | None:
+    """Our program around conda-forge's OSPRay, if micromamba is there to install that."""
+    prefix = TARGET / "bench/ospray"
+    if not (prefix / "include/ospray").exists():
+        if not shutil.which("micromamba"):
+            print("note: micromamba is missing, so OSPRay is left out")
+            return None
+        run(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "ospray=3"], folder)
+    library = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lospray"]
+    run(["cc", "-O2", ROOT / "tests/bench/ospray.c", *library, "-lm", "-o", "ospray"], folder)
+    places, *channels = zip(*TRANSFER, strict=True)
+    entries = [numpy.interp(numpy.linspace(0, 1, 101), places, own) for own in channels]
+    numpy.savetxt(folder / "transfer.txt", numpy.transpose(entries))
+    return folder / "ospray"
+
+
+def compare(case: Case, folder: Path, ospray: Path | None, targets: Targets) -> None:
+    """Times the sides in turns, and compares their pictures."""
     size = case.voxels.shape[::-1]
     path = folder / f"case_{'x'.join(map(str, size))}_{case.voxels.dtype}.raw"
     case.voxels.tofile(path)
@@ -150,11 +167,13 @@ def compare(case: Case, folder: Path, targets: Targets) -> None:
     # These frames also warm VTK up.
     theirs = numpy.array([vtk_frame(window, size, frame)[1] for frame in range(FRAMES)])
     capabilities = window.ReportCapabilities()
-    ms, no_skip_ms, vtk_ms = in_turns(
+    peer = [ospray, path, case.voxels.itemsize, *size, case.voxels.max(), case.pixels, ZOOM, FRAMES]
+    ms, no_skip_ms, vtk_ms, ospray_ms = in_turns(
         ROUNDS,
         lambda: our_ms(scene, folder, capabilities),
         lambda: our_ms(no_skip, folder, capabilities),
         lambda: statistics.mean(vtk_frame(window, size, frame)[0] for frame in range(FRAMES)),
+        lambda: float(run(peer, folder)) if ospray else math.nan,
     )
 
     shown = case.shown_share()
@@ -168,6 +187,11 @@ def compare(case: Case, folder: Path, targets: Targets) -> None:
     targets.at_most(f"{name}, most off --no-skip", worst, 2, "in 1/255")
     both = numpy.hstack([ours[1].astype(numpy.uint8), theirs[1]])
     Image.fromarray(both).save(folder / f"ours-and-vtk {case.name}.png")
+    if ospray:
+        drawn = numpy.fromfile(folder / "ospray.rgba", numpy.uint8).reshape(case.pixels, -1, 4)
+        apart = abs(ours[1] - drawn[::-1, :, :3])[ours[1].any(axis=2)].mean()
+        detail = f"{ospray_ms:.0f} ms, and {apart:.1f}/255 off in the mean"
+        print(f"     {name + ' / OSPRay':<52} {ms / ospray_ms:6.3f} (no target)  {detail}")
     differences = abs(ours - theirs)[(ours | theirs).any(axis=3)]
     detail = f"in 1/255 over lit pixels; 99% within {numpy.percentile(differences, 99):.0f}"
     targets.at_most(f"{name}, mean off VTK", differences.mean(), 2, detail)
@@ -176,8 +200,9 @@ def compare(case: Case, folder: Path, targets: Targets) -> None:
 def main() -> None:
     """Runs every case."""
     folder, targets = scratch("raycaster"), Targets()
+    ospray = build_ospray(folder)
     for case in cases(folder):
-        compare(case, folder, targets)
+        compare(case, folder, ospray, targets)
     targets.finish()
 
 

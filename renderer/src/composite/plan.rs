@@ -1,8 +1,9 @@
 //! A schedule's fractions and positions as one frame's pixels and ranks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use framecast_core::schedule::{Schedule, Step, Transfer};
+use framecast_core::schedule::{Schedule, Stage, Step, Transfer};
 
 use super::CompositorSettings;
 use super::layer::overlap;
@@ -51,8 +52,8 @@ pub(super) fn chunks(pixels: Range<usize>, chunk: usize) -> impl Iterator<Item =
 struct Cutter<'c> {
     settings: &'c CompositorSettings,
     schedule: Schedule,
-    /// The most steps that any rank has.
-    steps: usize,
+    /// One for each step that any rank has.
+    stages: Arc<[Stage]>,
     order: &'c [u32],
     pixels: usize,
 }
@@ -75,7 +76,7 @@ impl Cutter<'_> {
         step: usize,
     ) -> Vec<Vec<Range<usize>>> {
         let least = self.settings.least_piece_pixels;
-        let is_cut = pixels.len() >= 2 * least && step + 1 < self.steps;
+        let is_cut = pixels.len() >= 2 * least && step + 1 < self.stages.len();
         let steps = if is_cut { self.schedule.steps(receiver) } else { Vec::new() };
         let mut classes = Vec::new();
         for later in steps.iter().skip(step + 1) {
@@ -103,10 +104,11 @@ impl Cutter<'_> {
     fn chunk(&self, step: usize) -> usize {
         let CompositorSettings { sparse, gather, chunk_pixels, least_piece_pixels, .. } =
             *self.settings;
-        if !(sparse && gather) || step + 1 < self.steps {
+        if !(sparse && gather) || step + 1 < self.stages.len() {
             return chunk_pixels;
         }
-        let share = self.pixels.div_ceil(self.order.len() * MESSAGES_OF_SPARSE_PART);
+        let part = self.stages.last().map_or(1.0, |last| last.keeps) * self.pixels as f64;
+        let share = (part as usize).div_ceil(MESSAGES_OF_SPARSE_PART);
         share.max(least_piece_pixels).min(chunk_pixels)
     }
 
@@ -146,15 +148,14 @@ impl Plan {
         let place = |rank: u32| order.iter().position(|r| *r == rank).unwrap_or(0) as u32;
         let schedule =
             Schedule { scheme: settings.scheme.into(), ranks: order.len() as u32, root: place(0) };
-        let cutter =
-            Cutter { settings, schedule, steps: schedule.cached_stages().len(), order, pixels };
+        let cutter = Cutter { settings, schedule, stages: schedule.cached_stages(), order, pixels };
         let position = place(rank);
         let steps = schedule.steps(position);
         let rounds = steps.iter().enumerate().map(|(at, step)| cutter.round(position, at, step));
         let rounds: Vec<Round> = rounds.collect();
         let mut gather = Round::default();
         if settings.gather {
-            gather = cutter.round(position, cutter.steps, &schedule.gather(position));
+            gather = cutter.round(position, cutter.stages.len(), &schedule.gather(position));
             gather.receives.sort_by_key(|message| message.pixels.start);
         }
         if gather.keeps.is_empty() {

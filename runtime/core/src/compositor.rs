@@ -111,6 +111,8 @@ pub struct Compositor {
     pub encoding: Option<Encoding>,
     /// How much of the shorter of transfer and blend hides behind the longer, from 0 to 1.
     pub overlap: f64,
+    /// Whether it sends pixels on before their step has ended. Only its MLP knows what that saves.
+    pub is_pipelined: bool,
     /// The order of its ranks.
     pub rank_order: RankOrder,
     /// What uneven steps cost.
@@ -132,6 +134,7 @@ impl Compositor {
         strategy: Strategy::Chosen,
         encoding: None,
         overlap: 0.75,
+        is_pipelined: true,
         rank_order: RankOrder::KdTree,
         imbalance: Imbalance::Busiest,
         gpu_merge: GpuMerge::AsBlend,
@@ -142,6 +145,10 @@ impl Compositor {
     /// The same where no calibration has fitted a merge, which it does over the whole image.
     pub const OURS_UNCALIBRATED: Self = Self { gpu_merge: GpuMerge::OverFootprint, ..Self::OURS };
 
+    /// That of release 0.1.0, which its cluster files are calibrated on.
+    pub const STEPWISE: Self =
+        Self { name: "framecast-stepwise", is_pipelined: false, ..Self::OURS };
+
     /// One that receives and then blends. It is where the calibration of another renderer starts.
     pub const GENERIC: Self = Self {
         name: "generic",
@@ -149,6 +156,7 @@ impl Compositor {
         strategy: Strategy::Chosen,
         encoding: None,
         overlap: 0.0,
+        is_pipelined: false,
         rank_order: RankOrder::ByNode,
         imbalance: Imbalance::EvensOut,
         gpu_merge: GpuMerge::AtMostNominal,
@@ -169,6 +177,7 @@ impl Compositor {
             decode_empty: 0.35,
         }),
         overlap: 0.0,
+        is_pipelined: false,
         rank_order: RankOrder::KdTree,
         imbalance: Imbalance::Busiest,
         gpu_merge: GpuMerge::AtMostNominal,
@@ -182,7 +191,7 @@ impl Compositor {
 
     /// The one that a calibration of this [`name`](Self::name) started from.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::OURS, Self::GENERIC, Self::AROUND_ICET]
+        [Self::OURS, Self::STEPWISE, Self::GENERIC, Self::AROUND_ICET]
             .into_iter()
             .find(|compositor| compositor.name == name)
     }

@@ -83,7 +83,7 @@ impl RecordV1 {
         Record {
             runs: self.runs,
             origin: self.origin,
-            compositor: if self.corrected { Compositor::OURS } else { Compositor::GENERIC }
+            compositor: if self.corrected { Compositor::STEPWISE } else { Compositor::GENERIC }
                 .name
                 .to_owned(),
             site_model: None,

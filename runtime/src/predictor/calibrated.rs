@@ -20,31 +20,54 @@ use crate::warning::Warning;
 /// The model whose MLP goes with `fit`, when `model` was given.
 ///
 /// A site's MLP has learnt how the site differs from the nominal one, and so have constants that
-/// were fitted without it. Together they would count that twice.
+/// were fitted without it. Together they would count that twice. And constants that were fitted
+/// to the stepwise compositor hold only with that one's MLP.
 pub(super) fn correcting_model<'m>(
     fit: &Fit,
     model: &'m Model,
     card: &'m General,
 ) -> Result<(&'m Model, &'m General)> {
-    static EMBEDDED: OnceLock<Model> = OnceLock::new();
-    let given = (!card.is_nominal).then_some(&model.card.data_sha256);
-    if fit.compositor.correction == Correction::None || fit.site_model.as_ref() == given {
+    static PIPELINED: OnceLock<Model> = OnceLock::new();
+    static STEPWISE: OnceLock<Model> = OnceLock::new();
+    if fit.compositor.correction == Correction::None {
         return Ok((model, card));
     }
-    if fit.site_model.is_some() {
+    let digest = &model.card.data_sha256;
+    if let Some(site_model) = &fit.site_model {
         let cause = "the cluster was calibrated with a site's model, and its constants hold only \
                      with that one; give that model, or calibrate again without it";
-        return Err(Error::invalid("model", cause));
+        let is_given = !card.is_nominal && site_model == digest;
+        return is_given.then_some((model, card)).ok_or_else(|| Error::invalid("model", cause));
     }
-    let embedded = match EMBEDDED.get() {
-        Some(embedded) => embedded,
+    if card.is_nominal && fit.compositor.is_pipelined {
+        return Ok((model, card));
+    }
+    let pipelined = shipped(&PIPELINED, framecast_models::GENERAL)?;
+    if fit.compositor.is_pipelined {
+        return Ok(pipelined);
+    }
+    let is_users_own = card.is_nominal && *digest != pipelined.0.card.data_sha256;
+    if is_users_own {
+        Ok((model, card))
+    } else {
+        shipped(&STEPWISE, framecast_models::GENERAL_STEPWISE)
+    }
+}
+
+/// A shipped general model, which is loaded into `slot` when it is first needed.
+fn shipped(
+    slot: &'static OnceLock<Model>,
+    file: &[u8],
+) -> Result<(&'static Model, &'static General)> {
+    let model = match slot.get() {
+        Some(model) => model,
         None => {
-            let loaded = Model::load_for_predictor("general", framecast_models::GENERAL)?;
-            EMBEDDED.get_or_init(|| loaded)
+            let loaded = Model::load_for_predictor("general", file)?;
+            slot.get_or_init(|| loaded)
         }
     };
-    let Kind::General(card) = &embedded.card.kind else { unreachable!("it is a general model") };
-    Ok((embedded, card))
+    let Kind::General(card) = &model.card.kind else { unreachable!("it is a general model") };
+    Ok((model, card))
 }
 
 /// Gives a load that follows from a volume this slowest render.

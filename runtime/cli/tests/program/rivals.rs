@@ -237,11 +237,13 @@ fn a_sites_model_and_a_cluster_file_correct_once() {
 fn cluster_files_of_format_1_keep_their_answers() {
     let volumes = "--cluster ../examples/cluster.json --image 4096x4096 --volume 2048x2048x2048";
     let times = "--cluster cluster-v1.json --image 4k --render-ms 50";
+    let ours = "--cluster cluster-v1-ours.json --image 1080p --render-ms 2:8:30";
     for (flags, nodes, expected) in [
         (volumes, 4, [2142.8, 2844.4, 3775.7]),
         (volumes, 100, [329.4, 467.0, 662.0]),
         (times, 4, [230.4, 276.4, 332.4]),
         (times, 100, [261.4, 356.0, 489.1]),
+        (ours, 8, [33.0, 36.18, 43.56]),
     ] {
         let answer = &json(&format!("predict {flags} --nodes {nodes}"), "")[0];
         for (key, expected) in ["low_ms", "predicted_ms", "high_ms"].into_iter().zip(expected) {
