@@ -1,7 +1,7 @@
 // Brings a rectangle of the picture in the CPU's memory up to date.
 //
 // Only pixels that are filled cross the bus, and zeros for those that were filled a frame earlier.
-// A workgroup walks along one stretch of a row, so its writes are neighbours, and so few run that
+// A workgroup walks along one tile of a row, so its writes are neighbours, and so few run that
 // the next strip is cast beside them.
 
 struct Delivery {
@@ -16,13 +16,13 @@ struct Delivery {
 }
 
 const LANES = 64u;
-// An invocation has every 64th pixel of a stretch, and a bit for each of them.
-const STRETCH = 32u * LANES;
+// An invocation has every 64th pixel of a tile, and a bit for each of them.
+const TILE = 32u * LANES;
 
 var<immediate> delivery: Delivery;
 @group(0) @binding(0) var<storage, read> strip: array<Pixel>;
 @group(0) @binding(1) var<storage, read_write> picture: array<Pixel>;
-// Which pixels of the picture are filled: by row, stretch and lane.
+// Which pixels of the picture are filled: by row, tile and lane.
 @group(0) @binding(2) var<storage, read_write> filled: array<u32>;
 
 // The first of an invocation's pixels at `x` or right of it.
@@ -32,10 +32,10 @@ fn turn_at(x: u32, first_x: u32) -> u32 {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let stretch = delivery.corner.x / STRETCH + group.x;
-    let stretches = (delivery.width + STRETCH - 1u) / STRETCH;
-    let word = ((delivery.corner.y + group.y) * stretches + stretch) * LANES + lane;
-    let first_x = stretch * STRETCH + lane;
+    let tile = delivery.corner.x / TILE + group.x;
+    let tiles = (delivery.width + TILE - 1u) / TILE;
+    let word = ((delivery.corner.y + group.y) * tiles + tile) * LANES + lane;
+    let first_x = tile * TILE + lane;
     let end = turn_at(delivery.corner.x + delivery.size.x, first_x);
 
     var bits = filled[word];

@@ -86,6 +86,13 @@ impl Picture {
         }
     }
 
+    /// Has `gpus` import its memory now, so that none does in the middle of an orbit.
+    pub fn open_to(&mut self, gpus: &[Gpu]) {
+        for gpu in gpus {
+            self.memory.is_open_to(gpu, self.image);
+        }
+    }
+
     /// Where `gpu` can write the next frame, unless it cannot reach this memory.
     pub fn hand_over(&mut self, gpu: &Gpu) -> Result<Option<Destination>> {
         if self.memory.kept_by(gpu).is_none() && self.memory.is_open_to(gpu, self.image) {

@@ -169,8 +169,10 @@ impl<'n> Session<'n> {
         sparse: bool,
         gather: bool,
     ) -> Result<Scheme> {
-        if let SchemeChoice::Named(scheme) = choice {
-            return Ok(scheme);
+        match choice {
+            SchemeChoice::Named(scheme) => return Ok(scheme),
+            SchemeChoice::Auto if communicator.size() == 1 => return Ok(Scheme::default()),
+            SchemeChoice::Auto => {}
         }
         let mut render = Duration::ZERO;
         for _ in 0..WARM_UP_FRAMES {

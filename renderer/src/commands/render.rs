@@ -36,7 +36,7 @@ pub struct Render {
     #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true)]
     elevation: f64,
     /// naive, direct-send, binary-swap, 2-3-swap, radix-k, or auto for the one that is predicted to be the fastest
-    #[arg(long, default_value = "2-3-swap")]
+    #[arg(long, default_value_t)]
     scheme: SchemeChoice,
     /// Neither send nor blend empty pixels
     #[arg(long)]

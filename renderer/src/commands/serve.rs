@@ -18,7 +18,7 @@ pub struct Serve {
     #[arg(long, value_name = "[ADDRESS:]PORT", default_value = "0", value_parser = parse_address)]
     listen: SocketAddr,
     /// naive, direct-send, binary-swap, 2-3-swap, radix-k, or auto for the one that is predicted to be the fastest
-    #[arg(long, default_value = "2-3-swap")]
+    #[arg(long, default_value_t)]
     scheme: SchemeChoice,
     /// Neither send nor blend empty pixels
     #[arg(long)]

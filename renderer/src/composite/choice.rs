@@ -1,5 +1,6 @@
 //! Asking the cost model which scheme is the fastest for this job.
 
+use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -17,6 +18,21 @@ pub enum SchemeChoice {
     Auto,
     /// This one.
     Named(Scheme),
+}
+
+impl Default for SchemeChoice {
+    fn default() -> Self {
+        Self::Named(Scheme::default())
+    }
+}
+
+impl fmt::Display for SchemeChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Named(scheme) => scheme.fmt(f),
+        }
+    }
 }
 
 impl FromStr for SchemeChoice {

@@ -103,7 +103,9 @@ impl Gpu {
                 low: [0, 1, 2].map(|axis| edge(axis, place[axis])),
                 high: [0, 1, 2].map(|axis| edge(axis, place[axis] + 1)),
             };
-            pieces.push((place, self.load_piece(voxels, piece, &table, shading.skips)?));
+            let held = piece.with_ghosts(grid.size).size();
+            let ranges = shading.skips.then(|| Ranges::new(held, Brick::whole(counts).voxels()));
+            pieces.push((place, self.load_piece(voxels, piece, &table, ranges)?));
         }
         let planes =
             [0, 1, 2].map(|a| (1..counts[a] as usize).map(|index| edge(a, index)).collect());
@@ -153,7 +155,7 @@ impl Gpu {
         voxels: &Voxels,
         piece: Brick,
         table: &Arc<ImageView>,
-        skips: bool,
+        mut ranges: Option<Ranges>,
     ) -> Result<Piece> {
         let grid = voxels.grid();
         let device = self.queue.device();
@@ -170,7 +172,6 @@ impl Gpu {
             self.info.name
         );
         let texture = self.texture(ImageType::Dim3d, format, held.size())?;
-        let mut ranges = skips.then(|| Ranges::new(held.size()));
         self.upload(voxels, held, &texture, ranges.as_mut())?;
         let cells = ranges.as_ref().map_or([1; 3], |ranges| ranges.counts);
         let distances = self.texture(ImageType::Dim3d, Format::R8_SINT, cells)?;

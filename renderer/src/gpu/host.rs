@@ -4,11 +4,12 @@
 //! always register those for a network card, or let another rank read them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use ash::vk;
 use framecast::Image;
+use framecast_io::terminal::warn;
 use vulkano::VulkanObject;
 use vulkano::buffer::sys::RawBuffer;
 use vulkano::buffer::{BufferCreateInfo, BufferUsage, Subbuffer};
@@ -21,8 +22,8 @@ use super::{Gpu, ON_DEVICE, buffer};
 const ALIGNMENT: usize = 1 << 16;
 /// Every device can allocate this much at once.
 const MOST_IMPORTED_BYTES: usize = 1 << 30;
-/// `STRETCH` in `deliver.wgsl`: the pixels of a row that one workgroup delivers.
-pub(super) const STRETCH_PIXELS: u32 = 2048;
+/// `TILE` in `deliver.wgsl`: the pixels of a row that one workgroup delivers.
+pub(super) const TILE_PIXELS: u32 = 2048;
 
 /// A picture's memory as one device sees it.
 #[derive(Clone, Debug)]
@@ -108,36 +109,48 @@ impl HostMemory {
         let device = gpu.queue.device();
         let known = self.destinations.iter().position(|(own, _)| own == device);
         known.unwrap_or_else(|| {
-            let destination = self.destination(gpu, image);
+            let destination =
+                self.destination(gpu, image).inspect_err(|cause| warn_once(gpu, cause)).ok();
             self.destinations.push((device.clone(), destination));
             self.destinations.len() - 1
         })
     }
 
-    fn destination(&mut self, gpu: &Gpu, image: Image) -> Option<Destination> {
+    fn destination(&mut self, gpu: &Gpu, image: Image) -> Result<Destination> {
         let length = self.used.len().next_multiple_of(ALIGNMENT);
         let (picture, memory) =
             import(gpu.queue.device(), &mut self.pages[self.used.start..][..length])?;
-        let row_words = image.width().next_multiple_of(STRETCH_PIXELS) / u32::BITS;
+        let row_words = image.width().next_multiple_of(TILE_PIXELS) / u32::BITS;
         let words = u64::from(row_words) * u64::from(image.height());
-        let filled = buffer(&gpu.memory, BufferUsage::STORAGE_BUFFER, ON_DEVICE, words).ok()?;
-        Some(Destination { picture, filled, _memory: Arc::new(memory) })
+        let filled = buffer(&gpu.memory, BufferUsage::STORAGE_BUFFER, ON_DEVICE, words)?;
+        Ok(Destination { picture, filled, _memory: Arc::new(memory) })
     }
+}
+
+fn warn_once(gpu: &Gpu, cause: &anyhow::Error) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| {
+        warn(format_args!(
+            "{} cannot write into the picture's memory ({cause}), so the CPU copies the pixels, \
+             and the readback takes longer",
+            gpu.info.name
+        ));
+    });
 }
 
 /// A buffer over `pages`, unless the device or its driver refuses.
 #[expect(unsafe_code)]
-fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<(Subbuffer<[u8]>, Imported)> {
+fn import(device: &Arc<Device>, pages: &mut [u8]) -> Result<(Subbuffer<[u8]>, Imported)> {
     const HANDLE: vk::ExternalMemoryHandleTypeFlags =
         vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
     let physical = device.physical_device();
-    let alignment = physical.properties().min_imported_host_pointer_alignment?;
-    let is_possible = device.enabled_extensions().ext_external_memory_host
-        && alignment <= ALIGNMENT as u64
-        && pages.len() <= MOST_IMPORTED_BYTES;
-    if !is_possible {
-        return None;
-    }
+    let alignment = physical.properties().min_imported_host_pointer_alignment;
+    ensure!(
+        device.enabled_extensions().ext_external_memory_host
+            && alignment.is_some_and(|bytes| bytes <= ALIGNMENT as u64),
+        "its driver lacks VK_EXT_external_memory_host"
+    );
+    ensure!(pages.len() <= MOST_IMPORTED_BYTES, "the picture has over 1 GiB");
     let size = pages.len() as u64;
     let info = BufferCreateInfo {
         size,
@@ -145,19 +158,21 @@ fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<(Subbuffer<[u8]>, Im
         external_memory_handle_types: ExternalMemoryHandleTypes::HOST_ALLOCATION,
         ..BufferCreateInfo::default()
     };
-    let unbound = RawBuffer::new(device.clone(), info).ok()?;
+    let unbound = RawBuffer::new(device.clone(), info)?;
 
     let pointer = pages.as_mut_ptr().cast();
     let mut found = vk::MemoryHostPointerPropertiesEXT::default();
     let query = device.fns().ext_external_memory_host.get_memory_host_pointer_properties_ext;
     // SAFETY: the extension is enabled, and the pointer is aligned as it asks.
-    unsafe { query(device.handle(), HANDLE, pointer, &raw mut found) }.result().ok()?;
+    unsafe { query(device.handle(), HANDLE, pointer, &raw mut found) }.result()?;
     let allowed = found.memory_type_bits & unbound.memory_requirements().memory_type_bits;
-    let (memory_type_index, _) =
-        (0..).zip(&physical.memory_properties().memory_types).find(|(index, kind)| {
+    let (memory_type_index, _) = (0..)
+        .zip(&physical.memory_properties().memory_types)
+        .find(|(index, kind)| {
             allowed >> index & 1 == 1
                 && kind.property_flags.contains(MemoryPropertyFlags::HOST_COHERENT)
-        })?;
+        })
+        .context("it has no coherent memory type for the CPU's pages")?;
 
     let mut source =
         vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HANDLE).host_pointer(pointer);
@@ -170,12 +185,12 @@ fn import(device: &Arc<Device>, pages: &mut [u8]) -> Option<(Subbuffer<[u8]>, Im
     // SAFETY: the pointer and the size are aligned, and `HostMemory` keeps the pages for longer
     // than the buffer.
     let result = unsafe { allocate(device.handle(), &request, std::ptr::null(), &raw mut handle) };
-    result.result().ok()?;
+    result.result()?;
     let memory = Imported { device: device.clone(), handle };
     let bind = device.fns().v1_0.bind_buffer_memory;
     // SAFETY: the buffer has no memory yet, and this has its size and a type that it allows.
-    unsafe { bind(device.handle(), unbound.handle(), handle, 0) }.result().ok()?;
+    unsafe { bind(device.handle(), unbound.handle(), handle, 0) }.result()?;
     // SAFETY: it was just bound.
     let bound = unsafe { unbound.assume_bound() };
-    Some((Subbuffer::new(Arc::new(bound)), memory))
+    Ok((Subbuffer::new(Arc::new(bound)), memory))
 }

@@ -11,7 +11,7 @@ use vulkano::command_buffer::CopyBufferInfo;
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::pipeline::{ComputePipeline, Pipeline, PipelineBindPoint};
 
-use super::host::STRETCH_PIXELS;
+use super::host::TILE_PIXELS;
 use super::strips::{BINDING_ALIGNMENT, GROUP_SIDE, strips};
 use super::submission::Submission;
 use super::{Commands, Destination, Gpu, GpuBrick, GpuMetrics, STRIP_BYTES, Shader, Strip};
@@ -223,9 +223,9 @@ impl Recorder<'_> {
             WriteDescriptorSet::buffer(1, to.picture.clone().slice(start - skipped..end)),
             WriteDescriptorSet::buffer(2, to.filled.clone()),
         ];
-        let stretches = area.x.end.div_ceil(STRETCH_PIXELS) - area.x.start / STRETCH_PIXELS;
+        let tiles = area.x.end.div_ceil(TILE_PIXELS) - area.x.start / TILE_PIXELS;
         let set = self.gpu.bind(&pipeline, writes)?;
-        self.dispatch(&pipeline, set, delivery, [stretches, delivery.size[1]])
+        self.dispatch(&pipeline, set, delivery, [tiles, delivery.size[1]])
     }
 }
 

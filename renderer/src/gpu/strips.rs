@@ -16,6 +16,9 @@ pub(super) const GROUP_SIDE: u32 = 8;
 const BINDING_BYTES: u64 = 1 << 27;
 pub(super) const BINDING_ALIGNMENT: u64 = 256;
 
+/// Every device can dispatch so many workgroups along an axis. A row is delivered by its own.
+const MOST_GROUPS: u64 = 65_535;
+
 /// One of a frame's rectangles.
 #[derive(Clone, Debug)]
 pub struct Strip {
@@ -29,7 +32,7 @@ impl Strip {
     /// The most rows of a picture that a device can write into at once.
     pub fn most_rows(image: Image, format: PixelFormat) -> u32 {
         let row_bytes = u64::from(image.width()) * u64::from(format.bytes());
-        ((BINDING_BYTES - BINDING_ALIGNMENT) / row_bytes) as u32
+        ((BINDING_BYTES - BINDING_ALIGNMENT) / row_bytes).min(MOST_GROUPS) as u32
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Frame<'f> {
 impl Frame<'_> {
     /// Draws the `strips` that cover `footprint` into the picture.
     pub fn draw(&mut self, footprint: Footprint, strips: &[Strip], merge: Merge) -> Result<()> {
-        let merges_on_gpus = merge == Merge::Gpu || self.gpus.len() == 1;
+        let merges_on_gpus = merge == Merge::Gpu;
         if merges_on_gpus && let Some(destination) = self.picture.hand_over(self.gpus[0].0)? {
             let left = self.picture.move_footprint(footprint);
             self.timeline.mark(Phase::Readback);

@@ -145,6 +145,10 @@ impl Node {
         let strips: Vec<Strip> =
             areas.enumerate().map(|(index, area)| Strip { index, area }).collect();
 
+        let merge = if self.gpus.len() == 1 { Merge::Gpu } else { self.merge };
+        if merge == Merge::Gpu {
+            picture.open_to(&self.gpus);
+        }
         let order = loaded.partition.visibility_order(grid.voxel_from_world(camera.eye));
         let mut frame = Frame {
             gpus: order
@@ -156,7 +160,7 @@ impl Node {
             picture,
             timeline,
         };
-        frame.draw(footprint, &strips, self.merge)?;
+        frame.draw(footprint, &strips, merge)?;
         let mut by_gpu: Vec<_> = order.into_iter().zip(frame.metrics).collect();
         by_gpu.sort_by_key(|(gpu, _)| *gpu);
         Ok(by_gpu.into_iter().map(|(_, metrics)| metrics).collect())

@@ -50,10 +50,11 @@ impl<'b> Bench<'b> {
         let shading = session::shading(&voxels, &levels, style);
         voxels.hold_as(profiler.voxel_type().texel());
         let mut picture = Picture::new(profiler.image, style.pixel)?;
-        // Or else the first frames would pay for mapping its pages.
+        // Or else the first frames would pay for mapping and importing its pages.
         let [width, height] = profiler.image.size();
         picture.set_footprint(Footprint { x: 0..width, y: 0..height });
         picture.set_footprint(Footprint::default());
+        picture.hand_over(&node.gpus[0])?;
         Ok(Self { node, voxels, levels, shading, cameras: profiler.cameras(), picture })
     }
 

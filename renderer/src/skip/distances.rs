@@ -116,7 +116,7 @@ mod tests {
             let bright: Vec<[u32; 3]> = (0..random.random_range(0..40))
                 .map(|_| size.map(|side| random.random_range(0..side)))
                 .collect();
-            let mut ranges = Ranges::new(size);
+            let mut ranges = Ranges::new(size, 1);
             let axis = random.random_range(0..3);
             let slabs = Brick::whole(size).cut(axis, random.random_range(0..=size[axis]));
             for slab in slabs.iter().filter(|slab| slab.voxels() > 0) {

@@ -11,6 +11,8 @@ use crate::volume::Texel;
 const SHORTEST_SIDE: u32 = 4;
 /// So many are tested against a new transfer function within some tens of milliseconds.
 const MOST_CELLS: u64 = 1 << 21;
+/// A brick's textures share those cells, but each gets at least a share of one in so many.
+const MOST_SHARES: u64 = 16;
 
 /// The least and the greatest value that a shader can sample in each cell.
 pub struct Ranges {
@@ -36,10 +38,11 @@ fn greater<T: PartialOrd>(a: T, b: T) -> T {
 }
 
 impl Ranges {
-    /// Those of a texture of this size, before any voxel is added.
-    pub fn new(size: [u32; 3]) -> Self {
+    /// Those of a texture of this size, in a brick of so many `textures`, before any voxel is added.
+    pub fn new(size: [u32; 3], textures: u64) -> Self {
+        let most_cells = MOST_CELLS / textures.min(MOST_SHARES);
         let mut side = SHORTEST_SIDE;
-        while Brick::whole(cell_counts(size, side)).voxels() > MOST_CELLS {
+        while Brick::whole(cell_counts(size, side)).voxels() > most_cells {
             side += 1;
         }
         let counts = cell_counts(size, side);

@@ -111,6 +111,10 @@ fn what_a_device_writes_into_the_picture_is_what_the_cpu_would_copy_there() {
     let flags = "--image 4111x61 --gpus 2 --pixel rgba32f";
     let copied = views(&scratch, 0, &format!("{flags} --merge cpu"));
     assert_alike(&copied, &views(&scratch, 0, flags), 1, flags);
+    // More rows than a device has workgroups along one axis.
+    scratch
+        .run(0, "render knot.nrrd --range=-100:255 --zoom 5 --step 8 --image 1x65536 -o tall.png");
+    assert!(scratch.picture("tall.png").chunks(3).all(|pixel| pixel != [0; 3]));
 }
 
 #[test]
