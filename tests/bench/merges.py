@@ -16,11 +16,11 @@ from bench.harness import KNOT, RENDER, run, scratch
 
 FOLDER = scratch("merges")
 # Long steps keep the ray casting short.
-SCENE = [KNOT, "--step", 64]
+SCENE = [KNOT, "--step", 64, "--no-skip"]
 IMAGES = ["1024x1024", "1920x1080", "2048x2048"]
 # Each has its image, its GPUs and where they merge.
 RUNS = [
-    *((image, gpus, "gpu") for image in IMAGES for gpus in (1, 2)),
+    *((image, 2, "gpu") for image in IMAGES),
     *((IMAGES[0], gpus, "gpu") for gpus in (4, 8)),
     *((IMAGES[0], gpus, "cpu") for gpus in (2, 4, 8)),
 ]
@@ -42,7 +42,7 @@ def measure(image: str, gpus: int, merge: str) -> dict[str, object]:
     frames = [rows[at : at + gpus] for at in range(0, len(rows), gpus)]
     footprints, readback_ns, host_ns = [], [], []
     for frame in frames:
-        # A GPU that merges nothing runs its shader once for each pixel.
+        # A GPU that neither merges nor delivers runs its shader once for each pixel.
         pixels = min(int(row["gpu_invocations"]) for row in frame)
         readback_ms = float(frame[0]["readback_ms"])
         device_ms = sum(float(row["gpu_merge_ms"]) for row in frame)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy
 
-from bench.harness import ROOT, Targets, rows
+from bench.harness import ROOT, Targets
 
-from .testbed import RUNS, TESTS, TRAINING, runs
-from .trial import Floats, Row, Trial, column, percent, predict, print_table, without
+from .testbed import TESTS, TRAINING, runs
+from .trial import Floats, Row, Trial, column, percent, predict, print_table
 
 PROFILES = ROOT / "models/profiles"
 TRAINING_SCANS = ["fuel", "hydrogen", "knot", "neghip", "nucleon", "silicium"]
@@ -21,6 +21,9 @@ TEST_PROFILES = {
     "Aneurism, H200": "h200/*.json",
     "Walnut, lavapipe": "walnut*.json",
     "Iron protein, lavapipe": "iron-protein*.json",
+    "Aneurism, skipping": "skipping/aneurism.json",
+    "Walnut, skipping": "skipping/walnut.json",
+    "Iron protein, skipping": "skipping/iron-protein.json",
 }
 # With these cells, a frame is its slowest render.
 NO_COMPOSITING = {"width": "1", "height": "1", "latency_us": "0"}
@@ -119,11 +122,7 @@ def score_shape(targets: Targets) -> None:
     asked = {name: splits(pattern) for name, pattern in TEST_PROFILES.items()}
     trials = {name: Trial([], own, predict(own, [])) for name, own in asked.items()}
     pooled = Trial.pooled(list(trials.values()))
-    replays = without(rows(RUNS / "../protocol/validate-replay.csv"), "bin")
     trials["**All of these**"] = pooled
-    trials["Whole frames on the testbed, of the aneurism"] = Trial(
-        [], replays, predict(replays, [])
-    )
     lines: list[list[object]] = [
         [name, len(own.rows), f"{mean_bias(own):+.1f}%", f"{own.error():.1f}%", own.interval()]
         for name, own in trials.items()

@@ -13,10 +13,10 @@ from .trial import Row, Trial, calibrate, column, percent, predict, print_table,
 
 RUNS = ROOT / "models/runs/general"
 TRAINING = (
-    "link stated blend latency latency-link sparse shared-2 shared-3 shared-4 handshake "
+    "link stated blend latency latency-link sparse skipping shared-2 shared-3 shared-4 handshake "
     "large large-fans large-shared"
 )
-TESTS = "test-link test-blend test-latency test-shared test-p95"
+TESTS = "test-link test-blend test-latency test-shared test-skipping test-p95"
 
 
 def runs(names: str) -> list[Row]:
@@ -70,12 +70,6 @@ def replays(model: list[object]) -> Trial:
     return from_profile("test-replay", runs("test-replay"), "../../profiles/aneurism.json", *model)
 
 
-def histograms(model: list[object]) -> Trial:
-    """Replays of a scan that is in no training run, asked about without a profile."""
-    asked = rows(RUNS / "../protocol/validate-replay.csv")
-    return Trial([], asked, predict(asked, model))
-
-
 @dataclass
 class Part:
     """What is scored of a frame: a key of the answers against a column of the runs."""
@@ -107,7 +101,6 @@ LINES = [
     ("Calibrated up to 4 nodes; 33 on other links", calibrated, FRAME, 10),
     ("A profile; real rendering on 2 nodes", rendering, FRAME, 8),
     ("A profile; replays on 3 to 33 nodes", replays, FRAME, 8),
-    ("Replays of a new scan, from histograms", histograms, FRAME, None),
     ("Shared memory: compositing on 2 ranks", shared_memory, COMPOSITING, 15),
 ]
 
@@ -137,8 +130,7 @@ def score(outside: Path, targets: Targets) -> None:
         error, formula, by_hand = part.errors(trial, trial_of(untrained))
         errors = [f"**{error:.1f}%**", f"{formula:.1f}%", f"{by_hand:.1f}%"]
         lines.append([name, len(trial.rows), *errors, trial.interval() if part is FRAME else ""])
-        if most_error is not None:
-            targets.at_most(f"{name}: error, %", error, most_error)
+        targets.at_most(f"{name}: error, %", error, most_error)
     trial = shipped([])
     predicted, measured = trial.said("predicted_ms"), column(trial.rows, "frame_ms")
     r2 = 1 - ((predicted - measured) ** 2).mean() / measured.var()

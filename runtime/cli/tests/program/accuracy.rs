@@ -25,6 +25,15 @@ fn the_shipped_model_predicts_new_loads_and_link_rates_on_the_testbed() {
 }
 
 #[test]
+fn the_shipped_model_predicts_skipped_space_and_replayed_bricks_on_the_testbed() {
+    for name in ["test-skipping", "test-replay"] {
+        let score = &json(&format!("check {} --ignore-slowest", testbed(name)), "")[0];
+        assert!(number(score, "mape_percent") <= 5.0, "{name}: {score}");
+        assert!(number(score, "interval_coverage") >= 0.85, "{name}: {score}");
+    }
+}
+
+#[test]
 fn the_shipped_model_predicts_real_icet_on_the_testbed() {
     let files = ["slow", "medium", "fast"].map(|name| testbed(&format!("../icet/test-{name}")));
     let score = &json(&format!("check {} --ignore-slowest", files.join(" ")), "")[0];
@@ -40,9 +49,12 @@ fn the_shipped_model_predicts_real_icet_on_the_testbed() {
 #[test]
 fn the_interval_allows_for_real_bricks_with_their_bins_and_without() {
     let replays = std::fs::read_to_string(testbed("../protocol/validate-replay")).unwrap();
+    // These runs are of the stepwise compositor.
+    let check =
+        format!("check - --ignore-slowest --model {FIXTURES}/../models/general-stepwise.onnx");
     // Under other names, the bins only pass through.
     for table in [replays.replace(",bin", ",unread"), replays] {
-        let score = &json("check - --ignore-slowest", table)[0];
+        let score = &json(&check, table)[0];
         assert!(number(score, "interval_coverage") >= 0.85, "{score}");
         assert!(number(score, "interval_half_width_percent") <= 15.0, "{score}");
     }

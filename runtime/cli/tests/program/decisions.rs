@@ -93,9 +93,12 @@ fn plans(predictor: &Predictor, curve: &[Run], profile: &Profile) -> Vec<(f64, P
 
 #[test]
 fn recommended_counts_are_near_the_best_and_85_percent_meet_their_target() {
-    let (predictor, folder) = (Predictor::embedded().unwrap(), tempfile::tempdir().unwrap());
+    let folder = tempfile::tempdir().unwrap();
     let mut tallies: BTreeMap<(&str, &str), Tally> = BTreeMap::new();
     for name in ["test-fast", "repeat-fast", "test-mixed", "test-slow", REPLAY] {
+        // The other runs are of the stepwise compositor.
+        let model = if name == REPLAY { "general" } else { "general-stepwise" };
+        let predictor = Predictor::open(format!("{MODELS}/{model}.onnx")).unwrap();
         let table = Table::open(format!("{MODELS}/runs/{name}.csv").as_ref(), SCHEMA).unwrap();
         let mut curves: BTreeMap<_, Vec<Run>> = BTreeMap::new();
         for run in table.map(|row| Defaults::default().run(&row.unwrap()).unwrap()) {
