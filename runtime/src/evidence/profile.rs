@@ -3,7 +3,7 @@
 use framecast_core::renderer::without_version;
 
 use super::distance::{Axis, Distance, Measured};
-use crate::profile::{Profile, Stretch};
+use crate::profile::{Profile, Scene, Stretch};
 use crate::resolve::ResolvedQuery;
 use crate::warning::Warning;
 
@@ -85,11 +85,16 @@ pub(super) fn add_distances(
     // Other sizes have been tested with our camera and raycaster only.
     let renderer = without_version(profile.renderer());
     let is_ours = resolved.context.card.is_some_and(|card| card.renderer == renderer);
-    let sizes_tested = if is_ours { TESTED_DOUBLINGS } else { 0.0 };
+    // No GPU's profile tests a raycaster that skips, whose slowest brick follows the data.
+    let skips = profile.scene().is_some_and(Scene::skips_empty_space);
+    let sizes_tested = if is_ours && !skips { TESTED_DOUBLINGS } else { 0.0 };
+    let [fewest, most] = profile.brick_range();
+    let is_in_range = (fewest..=most).contains(&settings.values.bricks());
+    let counts_tested = if is_in_range || !skips { TESTED_DOUBLINGS } else { 0.0 };
     // Other shapes and types have been tested on no GPU, whose caches they would try. A stand-in's
     // interval has not held on the scans that it was tried on.
     let all = [
-        (Axis::Ranks, stretch.bricks, TESTED_DOUBLINGS),
+        (Axis::Ranks, stretch.bricks, counts_tested),
         (Axis::Pixels, stretch.pixels, sizes_tested),
         (Axis::Voxels, stretch.voxels, sizes_tested),
         (Axis::Shape, if stretch.shape > SAME_SHAPE_DOUBLINGS { stretch.shape } else { 0.0 }, 0.0),
@@ -101,8 +106,6 @@ pub(super) fn add_distances(
     }
     let is_empty = profile.settings().active_fraction == Some(0.0);
     distances.extend(is_empty.then(|| unknown(Axis::Subject)));
-    let [fewest, most] = profile.brick_range();
-    let is_within = (fewest..=most).contains(&settings.values.bricks())
-        && stretch.pixels + stretch.voxels == 0.0;
+    let is_within = is_in_range && stretch.pixels + stretch.voxels == 0.0;
     distances.extend((profile.follows_path() && !is_within).then(|| unknown(Axis::View)));
 }

@@ -16,7 +16,7 @@ use crate::resolve::ResolvedQuery;
 
 /// The blends that are tried, as shares of the time that a pixel from each rank of a node takes on
 /// its link. A slower one no longer hides, and the cost grows with it.
-const BLENDS: [f64; 4] = [0.5, 0.25, 0.125, 0.0];
+const BLENDS: [f64; 5] = [0.5, 0.25, 0.125, 0.0625, 0.0];
 /// A link without latency is tried too, unless the latency is less than this share of its cost.
 const LEAST_LATENCY: f64 = 0.005;
 /// The shipped MLP's factor changes by less than this between variants, so one whose cost is

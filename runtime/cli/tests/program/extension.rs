@@ -137,3 +137,19 @@ fn a_larger_voxel_may_take_a_gpu_no_longer_or_as_much_longer() {
     let floats = &json(&format!("predict --profile {} --voxel-bytes 4", path.display()), "")[0];
     assert_eq!(floats["render_ms"], 10);
 }
+
+#[test]
+fn a_profile_that_skips_empty_space_is_safe_only_within_its_counts_and_at_its_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let verdict = |skip: bool, job: &str| {
+        let split = |bricks: usize| json!({"bricks": bricks, "render_ms": [vec![10.0; bricks]]});
+        let path = folder.path().join("gpu.json");
+        synthetic::write(&path, [2, 4, 8].map(split).into(), json!({"skip": skip}));
+        let plan = format!("plan --profile {} --network edr --target-fps 1 {job}", path.display());
+        json(&plan, "")[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(true, "--nodes 6"), "safe");
+    for job in ["--nodes 12", "--nodes 4 --image 1400x1400", "--nodes 4 --volume 1200x1200x1200"] {
+        assert_eq!([verdict(false, job), verdict(true, job)], ["safe", "unproven"], "{job}");
+    }
+}
