@@ -113,16 +113,30 @@ fn with_namespaces_ranks_share_a_node_and_every_step_waits_for_the_added_latency
 #[test]
 #[ignore = "needs SimGrid: scripts/test"]
 fn with_simgrid_drawn_points_take_the_time_of_the_closed_form() {
-    let toml = swap("nodes = [2, 16, 64]\nsample = 7", "link_gbps = [2, 32]\nlatency_us = 100");
-    let rows = script(&Scratch::new(), "simulate", "", &toml);
+    let toml =
+        swap("nodes = [2, 16, 64]\nsample = 7", "link_gbps = [0.005, 0.1]\nlatency_us = 100");
+    // Each step of so small an image is one message, so no two steps overlap.
+    let rows = script(&Scratch::new(), "simulate", "", &toml.replace("1000x1000", "64x48"));
     assert_eq!(rows.len(), 7);
     assert_ne!(rows[0]["link_gbps"], rows[1]["link_gbps"]);
     for row in rows {
         let [nodes, rate, frame] =
             ["nodes", "link_gbps", "frame_ms"].map(|column| number(&row, column));
-        // Each step waits for the latency, and for a fifth more unless further chunks hide that.
-        let least = 5.0 + 64.0 / rate * (1.0 - 1.0 / nodes) + 0.1 * nodes.log2();
+        // Each step waits for the latency, and for a fifth more.
+        let image_ms = 64.0 * 48.0 * 64.0 / rate / 1e6;
+        let least = 5.0 + image_ms * (1.0 - 1.0 / nodes) + 0.1 * nodes.log2();
         assert!((least - 1e-3..=least + 0.021 * nodes.log2()).contains(&frame), "{least}: {row:?}");
-        assert!(row["origin"] == "simulated" && (2.0..=32.0).contains(&rate));
+        assert!(row["origin"] == "simulated" && (0.005..=0.1).contains(&rate));
     }
+}
+
+#[test]
+#[ignore = "needs SimGrid: scripts/test"]
+fn with_simgrid_steps_that_overlap_beat_the_sum_of_their_busiest_links() {
+    let toml =
+        swap("nodes = 7", "link_gbps = 2\nlatency_us = 1").replace("binary-swap", "2-3-swap");
+    let row = &script(&Scratch::new(), "simulate", "", &toml)[0];
+    let images = (number(row, "frame_ms") - 5.0) / 32.0;
+    // A rank in a group of three takes in 2/3 of an image and then 2/7, while one of two sends 5/14.
+    assert!((2.0 / 3.0 + 2.0 / 7.0..2.0 / 3.0 + 5.0 / 14.0).contains(&images), "{images}");
 }

@@ -141,16 +141,16 @@ fn candidates_rank_by_verdict_and_cost_and_an_assumed_gpu_keeps_its_readback() {
 fn the_guides_offers_lead_with_the_safe_one_and_name_the_gamble_second() {
     let profile = "../models/profiles/h200/aneurism-4096x4096-512.json";
     let flags = format!(
-        "--candidates ../examples/candidates.toml --profile {profile} --sparse --target-fps 55"
+        "--candidates ../examples/candidates.toml --profile {profile} --sparse --target-fps 50"
     );
     let plans = json(&format!("plan {flags}"), "");
     let ranking =
         plans.iter().map(|plan| json!([plan["candidate"], plan["safe_cost"], plan["cost"]]));
-    // 4 × 39,500 + 14,000; 28 and 4 × 38,000 + 3,000; and 4 × 48,000 + 14,000.
+    // 4 × 39,500 + 14,000; 4 × 38,000 + 3,000; and 3 × 48,000 + 14,000.
     let by_hand = json!([
         ["InfiniBand", 172_000, 172_000],
-        ["Ethernet", 1_067_000, 155_000],
-        ["Next GPU", null, 206_000]
+        ["Ethernet", null, 155_000],
+        ["Next GPU", null, 158_000]
     ]);
     assert_eq!(Value::from_iter(ranking), by_hand);
     let folder = tempfile::tempdir().unwrap();
