@@ -26,7 +26,7 @@ fn counters_count_what_the_geometry_says_on_one_rank_and_on_five() {
 #[test]
 fn a_ray_skips_the_space_between_two_thin_walls() {
     let scratch = Scratch::new();
-    let wall = |z: usize| [if z < 2 || z >= 398 { 40 } else { 0 }; 64];
+    let wall = |z: usize| [if (2..398).contains(&z) { 0 } else { 40 }; 64];
     scratch.write("walls_8x8x400_uint8.raw", (0..400).flat_map(wall).collect::<Vec<u8>>());
     let samples = |flag: &str| {
         let render = "render walls_8x8x400_uint8.raw --range 0:255 --image 1x1 --metrics m.csv";
