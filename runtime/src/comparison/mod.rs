@@ -35,7 +35,7 @@ use crate::plan::{Breadth, Choice, Goal};
 ///     offer("Ethernet", Network::GBE_10, 38_000.0, 3_000.0)?,
 ///     offer("InfiniBand", Network::EDR, 39_500.0, 14_000.0)?,
 /// ];
-/// let comparison = Comparison::plan(offers, Duration::from_secs(1) / 55, None, |_| ())?;
+/// let comparison = Comparison::plan(offers, Duration::from_secs(1) / 50, None, |_| ())?;
 /// assert_eq!(comparison.best().offer().name(), "InfiniBand");
 /// assert_eq!(comparison.best().safe_cost(), Some(172_000.0));
 /// // Four nodes of Ethernet cost less, but miss the target at the top of their interval.
