@@ -39,18 +39,13 @@ pub(super) fn correcting_model<'m>(
         let is_given = !card.is_nominal && site_model == digest;
         return is_given.then_some((model, card)).ok_or_else(|| Error::invalid("model", cause));
     }
-    if card.is_nominal && fit.compositor.is_pipelined {
-        return Ok((model, card));
-    }
-    let pipelined = shipped(&PIPELINED, framecast_models::GENERAL)?;
-    if fit.compositor.is_pipelined {
-        return Ok(pipelined);
-    }
-    let is_users_own = card.is_nominal && *digest != pipelined.0.card.data_sha256;
-    if is_users_own {
-        Ok((model, card))
-    } else {
-        shipped(&STEPWISE, framecast_models::GENERAL_STEPWISE)
+    let pipelined = || shipped(&PIPELINED, framecast_models::GENERAL);
+    match (fit.compositor.is_pipelined, card.is_nominal) {
+        (true, true) => Ok((model, card)),
+        (true, false) => pipelined(),
+        // A nominal model that is not the shipped one was the user's choice.
+        (false, true) if *digest != pipelined()?.0.card.data_sha256 => Ok((model, card)),
+        (false, _) => shipped(&STEPWISE, framecast_models::GENERAL_STEPWISE),
     }
 }
 
