@@ -62,8 +62,9 @@ var<immediate> view: View;
 @group(0) @binding(5) var transfer: texture_1d<f32>;
 // For each cell, the distance in cells to the nearest of the other kind. It is negative if the cell is empty.
 @group(0) @binding(6) var distances: texture_3d<i32>;
+@group(0) @binding(7) var unfiltered: sampler;
 
-const LAST_ENTRY = 4095.0;
+const ENTRIES = 4096.0;
 // What lies behind this little light changes no channel by more than half of 1/255.
 const OPAQUE = 0.5 / 255.0;
 
@@ -131,6 +132,10 @@ struct Ray {
     // Sample 0 and one step, in texture coordinates.
     start: vec3f,
     along: vec3f,
+    // Take a texel to its coordinate in an even table. A software device would read the brick's own
+    // numbers anew for each sample.
+    table_scale: f32,
+    table_offset: f32,
 }
 
 // The premultiplied colour of a ray's sample.
@@ -148,11 +153,11 @@ fn sample(ray: Ray, at: f32, sampling: i32, spacing: i32) -> vec4f {
             value = interpolate_around_gaps(place);
         }
     }
-    var entry = value * (brick.value_scale * LAST_ENTRY) + (brick.value_offset * LAST_ENTRY + 0.5);
+    var entry = value * ray.table_scale + ray.table_offset;
     if spacing == IN_STRETCHES {
-        entry = entry_in_stretches(value);
+        entry = entry_in_stretches(value) / ENTRIES;
     }
-    return select(textureLoad(transfer, i32(clamp(entry, 0.0, LAST_ENTRY)), 0), vec4f(0.0), is_empty);
+    return select(textureSampleLevel(transfer, unfiltered, entry, 0.0), vec4f(0.0), is_empty);
 }
 
 // An invocation's pixel. Eight that run in step take 4 x 2 pixels, whose rays are more alike than a row's.
@@ -184,7 +189,13 @@ fn march(invocation: vec3u, sampling: i32, spacing: i32) {
         colour = unpack(pixels[index]);
     }
     let entry = view.eye - brick.texture_low + 0.5 * stride;
-    let ray = Ray(stride, entry * brick.texture_from_voxel, stride * brick.texture_from_voxel);
+    let ray = Ray(
+        stride,
+        entry * brick.texture_from_voxel,
+        stride * brick.texture_from_voxel,
+        brick.value_scale * ((ENTRIES - 1.0) / ENTRIES),
+        (brick.value_offset * (ENTRIES - 1.0) + 0.5) / ENTRIES,
+    );
     let cell_start = (entry - 0.5) * brick.cell_from_voxel;
     let cell_along = stride * brick.cell_from_voxel;
     let per_cell = 1.0 / cell_along;

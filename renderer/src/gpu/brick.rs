@@ -11,7 +11,7 @@ use vulkano::DeviceSize;
 use vulkano::buffer::{BufferUsage, Subbuffer};
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::format::{Format, FormatFeatures};
-use vulkano::image::sampler::{Filter, Sampler, SamplerCreateInfo};
+use vulkano::image::sampler::Filter;
 use vulkano::image::{Image, ImageType, view::ImageView};
 use vulkano::memory::allocator::MemoryTypeFilter;
 
@@ -179,18 +179,14 @@ impl Gpu {
         let place = MemoryTypeFilter::PREFER_DEVICE | MemoryTypeFilter::HOST_SEQUENTIAL_WRITE;
         let uniform =
             buffer(&self.memory, BufferUsage::UNIFORM_BUFFER, place, UNIFORM_ROWS as DeviceSize)?;
-        let linear = SamplerCreateInfo {
-            mag_filter: Filter::Linear,
-            min_filter: Filter::Linear,
-            ..SamplerCreateInfo::default()
-        };
         let writes = [
             WriteDescriptorSet::buffer(1, self.counters.clone()),
             WriteDescriptorSet::buffer(2, uniform.clone()),
             WriteDescriptorSet::image_view(3, ImageView::new_default(texture)?),
-            WriteDescriptorSet::sampler(4, Sampler::new(device.clone(), linear)?),
+            WriteDescriptorSet::sampler(4, self.sampler(Filter::Linear)?),
             WriteDescriptorSet::image_view(5, table.clone()),
             WriteDescriptorSet::image_view(6, ImageView::new_default(distances.clone())?),
+            WriteDescriptorSet::sampler(7, self.sampler(Filter::Nearest)?),
         ];
         // Every variant of the raycaster has the same bindings.
         let pipeline = self.pipeline(Shader::Cast("main"), PixelFormat::default())?;

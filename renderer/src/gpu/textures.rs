@@ -1,4 +1,4 @@
-//! The textures that hold a brick: how many, and their memory.
+//! The textures that hold a brick: how many, their memory and their samplers.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use anyhow::Result;
 use framecast_core::partition::Brick;
 use vulkano::Validated;
 use vulkano::format::Format;
+use vulkano::image::sampler::{Filter, LOD_CLAMP_NONE, Sampler, SamplerCreateInfo};
 use vulkano::image::{AllocateImageError, Image, ImageCreateInfo, ImageType, ImageUsage};
 
 use super::{Gpu, ON_DEVICE, allocation};
@@ -38,6 +39,17 @@ pub(super) fn piece_counts(
 }
 
 impl Gpu {
+    pub(super) fn sampler(&self, filter: Filter) -> Result<Arc<Sampler>> {
+        let info = SamplerCreateInfo {
+            mag_filter: filter,
+            min_filter: filter,
+            // With a top of 0, lavapipe chooses a level for each sample, though a texture has only one.
+            lod: 0.0..=LOD_CLAMP_NONE,
+            ..SamplerCreateInfo::default()
+        };
+        Ok(Sampler::new(self.queue.device().clone(), info)?)
+    }
+
     pub(super) fn texture(
         &self,
         image_type: ImageType,
