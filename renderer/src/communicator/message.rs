@@ -10,3 +10,11 @@ pub(super) struct UnpostedSend<'a> {
     pub tag: i32,
     pub bytes: &'a [u8],
 }
+
+/// A message that has come, at the start of the buffer that was posted for it.
+pub struct Received<'a> {
+    /// All of that buffer.
+    pub buffer: &'a mut [u8],
+    /// The message's bytes.
+    pub length: usize,
+}

@@ -1,10 +1,14 @@
 //! The only place that calls MPI.
 
+use std::ptr::NonNull;
+
 use anyhow::{Context, Result};
 use mpi::point_to_point::Status;
 use mpi::request::{LocalScope, RequestCollection};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Equivalence, Source};
+
+use super::message::Received;
 
 /// MPI itself, which is finalised when this is dropped.
 pub struct Runtime {
@@ -52,7 +56,7 @@ impl World {
     /// Runs `work`, which must see all its requests through.
     pub fn with_requests<'a, R>(&self, work: impl FnOnce(Requests<'a, '_>) -> R) -> R {
         mpi::request::multiple_scope(0, |scope, collection| {
-            work(Requests { world: &self.0, scope, collection, is_receive: Vec::new() })
+            work(Requests { world: &self.0, scope, collection, buffers: Vec::new() })
         })
     }
 }
@@ -62,32 +66,40 @@ pub struct Requests<'a, 's> {
     world: &'s SimpleCommunicator,
     scope: &'s LocalScope<'a>,
     collection: &'s mut RequestCollection<'a, [u8]>,
-    /// By index. Only a receive's status tells a length.
-    is_receive: Vec<bool>,
+    /// By index, each receive's buffer, which rsmpi gives back only to be read.
+    buffers: Vec<Option<NonNull<[u8]>>>,
 }
 
 impl<'a> Requests<'a, '_> {
     pub fn send(&mut self, rank: u32, tag: i32, bytes: &'a [u8]) -> usize {
         let peer = self.world.process_at_rank(rank as i32);
-        self.is_receive.push(false);
+        self.buffers.push(None);
         self.collection.add(peer.immediate_send_with_tag(self.scope, bytes, tag))
     }
 
+    #[expect(unsafe_code)]
     pub fn receive(&mut self, rank: u32, tag: i32, bytes: &'a mut [u8]) -> usize {
         let peer = self.world.process_at_rank(rank as i32);
-        self.is_receive.push(true);
-        self.collection.add(peer.immediate_receive_into_with_tag(self.scope, bytes, tag))
+        let mut buffer = NonNull::from(bytes);
+        self.buffers.push(Some(buffer));
+        // SAFETY: it was borrowed for as long, and nothing else uses it until the request has ended.
+        let lent = unsafe { buffer.as_mut() };
+        self.collection.add(peer.immediate_receive_into_with_tag(self.scope, lent, tag))
     }
 
-    /// The requests that have just finished, with their messages. So many must be `under_way`.
-    pub fn test(&mut self, under_way: usize) -> Vec<(usize, &'a [u8])> {
+    /// The requests that have just finished, each receive with its message. So many must be `under_way`.
+    #[expect(unsafe_code)]
+    pub fn test(&mut self, under_way: usize) -> Vec<(usize, Option<Received<'a>>)> {
         // rsmpi 0.8's `test_some` gives requests each other's statuses.
         let finished = std::iter::from_fn(|| self.collection.test_any());
-        let message =
-            |(index, status, buffer): (usize, Status, &'a [u8])| match self.is_receive[index] {
-                true => (index, &buffer[..status.count(u8::equivalent_datatype()) as usize]),
-                false => (index, buffer),
-            };
+        let message = |(index, status, _): (usize, Status, &[u8])| {
+            let received = self.buffers[index].take().map(|mut buffer| Received {
+                // SAFETY: the request that it was lent to has ended, and it is taken only once.
+                buffer: unsafe { buffer.as_mut() },
+                length: status.count(u8::equivalent_datatype()) as usize,
+            });
+            (index, received)
+        };
         finished.take(under_way).map(message).collect()
     }
 }

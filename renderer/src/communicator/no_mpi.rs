@@ -4,6 +4,8 @@ use std::{convert::Infallible, marker::PhantomData};
 
 use anyhow::{Result, bail};
 
+use super::message::Received;
+
 pub enum Runtime {}
 
 pub enum World {}
@@ -50,7 +52,7 @@ impl<'a> Requests<'a, '_> {
         match self.0 {}
     }
 
-    pub fn test(&mut self, _: usize) -> Vec<(usize, &'a [u8])> {
+    pub fn test(&mut self, _: usize) -> Vec<(usize, Option<Received<'a>>)> {
         match self.0 {}
     }
 }

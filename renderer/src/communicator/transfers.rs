@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::edge::Requests;
 use super::latency::AddedLatency;
-use super::message::{Ticket, UnpostedSend};
+use super::message::{Received, Ticket, UnpostedSend};
 use crate::clock;
 
 /// How a rank waits for a message.
@@ -44,8 +44,8 @@ pub struct PendingTransfers<'a, 's> {
     /// The job's rank that is this communicator's rank 0.
     first: u32,
     nap: Duration,
-    /// By ticket, each message that is through.
-    finished: Vec<Option<&'a [u8]>>,
+    /// By ticket, each message that has come.
+    received: Vec<Option<Received<'a>>>,
     /// Each request's ticket.
     posted: Vec<Ticket>,
     under_way: usize,
@@ -64,7 +64,7 @@ impl<'a, 's> PendingTransfers<'a, 's> {
             requests,
             first,
             nap,
-            finished: Vec::new(),
+            received: Vec::new(),
             posted: Vec::new(),
             under_way: 0,
             added_latency: (!added_latency.is_zero()).then(|| AddedLatency::new(added_latency)),
@@ -73,12 +73,12 @@ impl<'a, 's> PendingTransfers<'a, 's> {
 
     /// The ticket that the next message will get. They count up from 0.
     pub fn next_ticket(&self) -> Ticket {
-        self.finished.len()
+        self.received.len()
     }
 
     fn ticket(&mut self) -> Ticket {
-        self.finished.push(None);
-        self.finished.len() - 1
+        self.received.push(None);
+        self.received.len() - 1
     }
 
     /// Starts sending less than 2 GiB. Messages with one tag and peer keep their order.
@@ -121,9 +121,14 @@ impl<'a, 's> PendingTransfers<'a, 's> {
         ticket
     }
 
-    /// The message, once it is through.
-    pub fn get(&self, ticket: Ticket) -> Option<&'a [u8]> {
-        self.finished[ticket]
+    /// The message of a receive, once it has come.
+    pub fn get(&self, ticket: Ticket) -> Option<&[u8]> {
+        self.received[ticket].as_ref().map(|message| &message.buffer[..message.length])
+    }
+
+    /// The same with its buffer, which is the caller's again.
+    pub fn take(&mut self, ticket: Ticket) -> Option<Received<'a>> {
+        self.received[ticket].take()
     }
 
     /// Sleeps as a rank that is busy until `deadline`, while the sends it holds back leave on time.
@@ -145,9 +150,9 @@ impl<'a, 's> PendingTransfers<'a, 's> {
             Some(self.requests.test(self.under_way)).filter(|done| !done.is_empty())
         });
         self.under_way -= through.len();
-        let finish = |(request, bytes): (usize, &'a [u8])| {
+        let finish = |(request, message): (usize, Option<Received<'a>>)| {
             let ticket = self.posted[request];
-            self.finished[ticket] = Some(bytes);
+            self.received[ticket] = message;
             ticket
         };
         let tickets: Vec<Ticket> = through.into_iter().map(finish).collect();

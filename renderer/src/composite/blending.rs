@@ -1,10 +1,11 @@
 //! The receiving side of one step: which layers make up each pixel, and how far they are blended.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::CompositorSettings;
 use super::holding::{Block, Content, Holding};
-use super::layer::{Layer, Run};
+use super::layer::Layer;
 use super::plan::Message;
 use super::stack::Stack;
 use crate::communicator::{PendingTransfers, Ticket};
@@ -117,22 +118,21 @@ impl<'a> Blending<'a> {
         self.receives[ticket - self.tickets.start].pixels.clone()
     }
 
-    /// The runs of `source` within `pixels`, if it has come.
-    fn runs(
+    /// The layer of `source`, if it has come.
+    fn layer<'l>(
         &self,
         source: Source,
-        pixels: &Range<usize>,
-        held: &Holding<'a>,
-        transfers: &PendingTransfers<'a, '_>,
-    ) -> Option<Vec<Run<'a>>> {
-        let size = self.settings.pixel_size();
-        Some(match source {
-            Source::Own(block) => held.blocks[block].layer()?.runs(pixels, size),
+        held: &'l Holding<'a>,
+        transfers: &'l PendingTransfers<'a, '_>,
+    ) -> Option<Cow<'l, Layer<'l>>> {
+        match source {
+            Source::Own(block) => held.blocks[block].layer().map(Cow::Borrowed),
             Source::Received(index) => {
                 let bytes = transfers.get(self.tickets.start + index)?;
-                Layer::received(&self.receives[index].pixels, size, bytes).runs(pixels, size)
+                let pixels = &self.receives[index].pixels;
+                Some(Cow::Owned(Layer::received(pixels, self.settings.pixel_size(), bytes)))
             }
-        })
+        }
     }
 
     /// Blends the next layers of the segment at `index`, as far as they have come, into `block`.
@@ -146,20 +146,15 @@ impl<'a> Blending<'a> {
         let Content::Blending(room) = &mut block.content else { return Progress::default() };
         let segment = &self.segments[index];
         let pixels = segment.stack.pixels.clone();
-        let has_come = |source: &&Source| match **source {
-            Source::Own(block) => held.blocks[block].layer().is_some(),
-            Source::Received(index) => transfers.get(self.tickets.start + index).is_some(),
-        };
         let left = &segment.sources[segment.done..];
-        let ready = left.iter().take_while(has_come).count();
+        let ready: Vec<_> = left.iter().map_while(|at| self.layer(*at, held, transfers)).collect();
         // The first layer waits for the second, which spares copying it.
-        if ready == 0 || (segment.done == 0 && ready == 1 && left.len() > 1) {
+        if ready.is_empty() || (segment.done == 0 && ready.len() == 1 && left.len() > 1) {
             return Progress::default();
         }
-        let layers = left[..ready].iter().filter_map(|at| self.runs(*at, &pixels, held, transfers));
-        let mut layers = layers.collect::<Vec<_>>().into_iter();
 
         let size = self.settings.pixel_size();
+        let mut layers = ready.iter().map(|layer| layer.runs(&pixels, size));
         let out = &mut room[(pixels.start - block.pixels.start) * size..][..pixels.len() * size];
         let segment = &mut self.segments[index];
         let mut blended = 0;
@@ -168,7 +163,7 @@ impl<'a> Blending<'a> {
             blended += segment.stack.start(out, &front, &back);
         }
         blended += layers.map(|back| segment.stack.add(out, &back)).sum::<usize>();
-        segment.done += ready;
+        segment.done += ready.len();
         if self.is_final && segment.is_done() {
             segment.stack.clear_gaps(out);
         }

@@ -62,7 +62,8 @@ pub struct Trial<'t> {
 fn query(communicator: &Communicator, trial: &Trial<'_>) -> Result<Option<Query>> {
     let format = trial.picture.format();
     let renders = communicator.gather(trial.render)?;
-    let filled = communicator.gather(active_fraction(format, trial.picture.bytes()))?;
+    let filled = trial.sparse.then(|| active_fraction(format, trial.picture.bytes()));
+    let filled = communicator.gather(filled.unwrap_or(1.0))?;
     let link = communicator.measure_link()?;
     let memory_gbps = communicator.measure_memory_gbps(link)?;
     let Some(link) = link.filter(|_| communicator.is_root()) else { return Ok(None) };

@@ -8,8 +8,10 @@ use super::plan::{Round, chunks};
 /// Pixels that go the same way: into one message, or into this rank's own next blend.
 pub(super) struct Block<'a> {
     pub pixels: Range<usize>,
-    /// Its turn among the blocks: the index of its message, or after all of those.
-    pub urgency: usize,
+    /// Its turn among the blocks. Those that are sent come first, in their messages' order.
+    pub turn: usize,
+    /// The rank that it is sent to, unless this one keeps it.
+    pub receiver: Option<u32>,
     pub content: Content<'a>,
 }
 
@@ -49,23 +51,18 @@ impl<'a> Holding<'a> {
         held: &Range<usize>,
         next: &Round,
         chunk: usize,
-        content: impl FnMut(&Range<usize>) -> Content<'a>,
-    ) -> Self {
-        let sent = next.sends.iter().map(|message| message.pixels.clone());
-        // The gather's `keeps` also names what a rank has sent in it.
-        let sends_all = sent.clone().map(|pixels| pixels.len()).sum::<usize>() == held.len();
-        let kept = if sends_all { 0..0 } else { overlap(held, &next.keeps) };
-        Self::of(sent.chain(chunks(kept, chunk)), content)
-    }
-
-    /// These blocks, of which the first is the most urgent.
-    pub fn of(
-        blocks: impl Iterator<Item = Range<usize>>,
         mut content: impl FnMut(&Range<usize>) -> Content<'a>,
     ) -> Self {
-        let mut blocks: Vec<_> = blocks.enumerate().collect();
-        blocks.sort_by_key(|(_, pixels)| pixels.start);
-        let block = |(urgency, pixels)| Block { content: content(&pixels), urgency, pixels };
+        let sent = next.sends.iter().map(|message| (message.pixels.clone(), Some(message.rank)));
+        let kept = chunks(overlap(held, &next.keeps), chunk).map(|pixels| (pixels, None));
+        let mut blocks: Vec<_> = sent.chain(kept).enumerate().collect();
+        blocks.sort_by_key(|(_, (pixels, _))| pixels.start);
+        let block = |(turn, (pixels, receiver))| Block {
+            content: content(&pixels),
+            turn,
+            receiver,
+            pixels,
+        };
         Self { blocks: blocks.into_iter().map(block).collect() }
     }
 

@@ -2,16 +2,9 @@
 
 use std::ops::Range;
 
+use super::packed;
 use crate::picture::Picture;
 
-/// Before each run of a sparse message: its start in the message and its length less one, as two
-/// 16-bit numbers. The gap before a run saves at least as much, so a message of any content is at
-/// most one header and its end mark longer than the dense one.
-const HEADER: usize = 4;
-/// Ends a sparse message. No run both starts on the last pixel and is that long.
-const END: [u8; HEADER] = [0xFF; HEADER];
-/// The most that a sparse message can be longer than its pixels.
-pub(super) const OVERHEAD: usize = 2 * HEADER;
 /// The most pixels in a message.
 pub const MOST_CHUNK_PIXELS: usize = framecast_core::cost::CHUNK_PIXELS;
 
@@ -31,7 +24,7 @@ pub(super) enum Layer<'a> {
     Rendered(&'a Picture),
     /// Pixels in their places from `first` on, of which only `spans` hold anything.
     Blended { first: usize, bytes: &'a [u8], spans: Vec<Range<usize>> },
-    /// A sparse message about the pixels from `first` on.
+    /// A [`packed`] message about the pixels from `first` on.
     Packed { first: usize, bytes: &'a [u8] },
 }
 
@@ -89,7 +82,7 @@ pub fn filled_spans(picture: &Picture, range: &Range<usize>) -> Vec<Range<usize>
 }
 
 impl<'a> Layer<'a> {
-    /// What a message about `pixels` of `size` bytes brought. A sparse one never has their length.
+    /// What a message about `pixels` of `size` bytes brought. A packed one is shorter than they are.
     pub fn received(pixels: &Range<usize>, size: usize, bytes: &'a [u8]) -> Self {
         let first = pixels.start;
         match bytes.len() == pixels.len() * size {
@@ -117,44 +110,13 @@ impl<'a> Layer<'a> {
                 let from = spans.partition_point(|span| span.end <= range.start);
                 spans[from..].iter().map_while(|span| run(first, bytes, span)).collect()
             }
-            Self::Packed { first, mut bytes } => {
-                let mut runs = Vec::new();
-                while let Some((header, rest)) =
-                    bytes.split_first_chunk().filter(|(h, _)| **h != END)
-                {
-                    let [start, length]: [u16; 2] = bytemuck::cast::<[u8; HEADER], _>(*header);
-                    let start = first + usize::from(start);
-                    let length = usize::from(length) + 1;
-                    runs.extend(run(start, rest, &(start..start + length)));
-                    bytes = &rest[length * size..];
-                }
-                runs
+            Self::Packed { first, bytes } => {
+                let of_run = |(span, offset): (Range<usize>, usize)| {
+                    let start = first + span.start;
+                    run(start, &bytes[offset..], &(start..first + span.end))
+                };
+                packed::spans(bytes, size).filter_map(of_run).collect()
             }
         }
     }
-}
-
-/// Writes `runs` as a sparse message about `pixels` of `size` bytes, and returns its length.
-pub(super) fn pack(
-    runs: &[Run<'_>],
-    pixels: &Range<usize>,
-    size: usize,
-    message: &mut [u8],
-) -> usize {
-    let mut length = 0;
-    let mut append = |bytes: &[u8]| {
-        message[length..][..bytes.len()].copy_from_slice(bytes);
-        length += bytes.len();
-        length
-    };
-    for run in runs {
-        let header = [run.pixels.start - pixels.start, run.pixels.len() - 1].map(|n| n as u16);
-        append(bytemuck::bytes_of(&header));
-        append(run.bytes);
-    }
-    // With the length of the pixels themselves, it would pass for a dense message.
-    if append(&END) == pixels.len() * size {
-        append(&END);
-    }
-    length
 }

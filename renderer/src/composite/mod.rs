@@ -4,6 +4,7 @@ mod blending;
 mod choice;
 mod holding;
 mod layer;
+mod packed;
 mod pipeline;
 pub(crate) mod plan;
 mod sending;
@@ -73,7 +74,7 @@ impl CompositorSettings {
 
     /// The most bytes that `message` can have.
     fn capacity(&self, message: &Message) -> usize {
-        message.pixels.len() * self.pixel_size() + usize::from(self.sparse) * layer::OVERHEAD
+        message.pixels.len() * self.pixel_size()
     }
 }
 
@@ -141,16 +142,14 @@ impl Compositor {
         let room =
             |messages: &[Message]| messages.iter().map(|m| settings.capacity(m)).sum::<usize>();
         let steps = plan.rounds.iter();
-        let gather = &plan.gather;
-        // Dense parts are gathered in their places, and dense messages leave from theirs.
-        let sparse = usize::from(settings.sparse);
-        let inbox = steps.clone().map(|r| room(&r.receives)).sum::<usize>();
-        let outbox = steps.clone().chain([gather]).map(|r| room(&r.sends)).sum::<usize>();
+        let inbox = steps.clone().map(|r| room(&r.receives)).sum();
+        // Parts are gathered in their places, and dense messages leave from theirs.
+        let outbox = steps.clone().chain([&plan.gather]).map(|r| room(&r.sends)).sum();
         let work = steps.rev().skip(1).map(|r| r.keeps.len() * size).sum();
-        let finished = reuse(&mut self.finished, gather.keeps.len() * size);
+        let finished = reuse(&mut self.finished, plan.ends_with().len() * size);
         let buffers = Buffers {
-            inbox: reuse(&mut self.inbox, inbox + sparse * room(&gather.receives)),
-            outbox: reuse(&mut self.outbox, sparse * outbox),
+            inbox: reuse(&mut self.inbox, inbox),
+            outbox: reuse(&mut self.outbox, if settings.sparse { outbox } else { 0 }),
             work: reuse(&mut self.work, work),
             finished: &mut *finished,
         };
@@ -158,7 +157,6 @@ impl Compositor {
             Pipeline::new(settings, &plan, picture, buffers, transfers, timeline)
                 .run(transfers, timeline);
         });
-        timeline.mark_blocked(settings.last_phase());
-        Finished { pixels: plan.gather.keeps, bytes: finished }
+        Finished { pixels: plan.ends_with(), bytes: finished }
     }
 }

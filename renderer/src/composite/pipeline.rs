@@ -11,9 +11,9 @@ use std::time::Duration;
 use super::blending::{Blending, Own};
 use super::holding::{Content, Holding};
 use super::layer::Layer;
-use super::plan::{Message, Plan};
+use super::plan::Plan;
 use super::sending::Sending;
-use super::{CompositorSettings, carve};
+use super::{CompositorSettings, carve, packed};
 use crate::communicator::{PendingTransfers, Ticket};
 use crate::picture::Picture;
 use crate::timeline::{Phase, Timeline};
@@ -37,7 +37,7 @@ pub(super) struct Buffers<'a> {
 struct Task {
     step: usize,
     /// That of the block that it is blended into.
-    urgency: usize,
+    turn: usize,
     block: usize,
     segment: usize,
 }
@@ -50,6 +50,9 @@ pub(super) struct Pipeline<'a> {
     blendings: Vec<Blending<'a>>,
     outbox: &'a mut [u8],
     tasks: BTreeSet<Task>,
+    /// The receives of a sparse gather, and those of them that have come and are still packed.
+    gather_tickets: Range<Ticket>,
+    packed_parts: Vec<Ticket>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -66,25 +69,12 @@ impl<'a> Pipeline<'a> {
         let Buffers { mut inbox, outbox, mut work, mut finished } = buffers;
         let size = settings.pixel_size();
         let chunk = settings.chunk_pixels;
-        let mut post = |messages: &[Message],
-                        tag: i32,
-                        transfers: &mut PendingTransfers<'a, '_>| {
-            let first = transfers.next_ticket();
-            for message in messages {
-                transfers.receive(message.rank, tag, carve(&mut inbox, settings.capacity(message)));
-            }
-            first..transfers.next_ticket()
-        };
 
         // The last step writes straight into the finished image, between the other ranks' parts.
-        let ends_with = plan.rounds.last().map_or(0..0, |last| last.keeps.clone());
-        let pixels_before = ends_with.start.saturating_sub(plan.gather.keeps.start);
+        let own_pixels = plan.own_part();
+        let pixels_before = own_pixels.start.saturating_sub(plan.ends_with().start);
         let mut before = carve(&mut finished, pixels_before * size);
-        let mut own_part = carve(&mut finished, ends_with.len() * size);
-        let mut room_of_part = |pixels: &Range<usize>| match pixels.start < ends_with.start {
-            true => carve(&mut before, pixels.len() * size),
-            false => carve(&mut finished, pixels.len() * size),
-        };
+        let mut own_part = carve(&mut finished, own_pixels.len() * size);
 
         let rendered = match settings.sparse {
             true => Layer::Rendered(picture),
@@ -102,6 +92,8 @@ impl<'a> Pipeline<'a> {
             blendings: Vec::new(),
             outbox,
             tasks: BTreeSet::new(),
+            gather_tickets: 0..0,
+            packed_parts: Vec::new(),
         };
         for message in &plan.rounds[0].sends {
             pipeline.send_next(0, message.rank, transfers);
@@ -115,47 +107,30 @@ impl<'a> Pipeline<'a> {
                 Holding::new(&round.keeps, next.unwrap_or(&plan.gather), chunk, |pixels| {
                     Content::Blending(carve(room, pixels.len() * size))
                 });
-            let tickets = post(&round.receives, step as i32, transfers);
+            let first = transfers.next_ticket();
+            for message in &round.receives {
+                let buffer = carve(&mut inbox, settings.capacity(message));
+                transfers.receive(message.rank, step as i32, buffer);
+            }
+            let tickets = first..transfers.next_ticket();
+            let own = Own { position: plan.position, holding: &pipeline.holdings[step] };
             let is_final = next.is_none() && plan.gather.sends.is_empty();
-            pipeline.add_blending(plan.position, &round.receives, tickets, output, is_final);
+            let blending =
+                Blending::new(settings, &round.receives, tickets, own, &output, is_final);
+            pipeline.blendings.push(blending);
+            pipeline.holdings.push(output);
         }
 
-        let parts = &plan.gather.receives;
+        let first = transfers.next_ticket();
+        for part in &plan.gather.receives {
+            let side =
+                if part.pixels.start < own_pixels.start { &mut before } else { &mut finished };
+            transfers.receive(part.rank, GATHER, carve(side, settings.capacity(part)));
+        }
         if settings.sparse {
-            // Unpacking a part is blending it alone.
-            let pixels = parts.iter().map(|part| part.pixels.clone());
-            let output = Holding::of(pixels, |pixels| Content::Blending(room_of_part(pixels)));
-            let tickets = post(parts, GATHER, transfers);
-            pipeline.add_blending(plan.position, parts, tickets, output, true);
-        } else {
-            for part in parts {
-                transfers.receive(part.rank, GATHER, room_of_part(&part.pixels));
-            }
+            pipeline.gather_tickets = first..transfers.next_ticket();
         }
         pipeline
-    }
-
-    fn add_blending(
-        &mut self,
-        position: u32,
-        receives: &'a [Message],
-        tickets: Range<Ticket>,
-        output: Holding<'a>,
-        is_final: bool,
-    ) {
-        let own = Own { position, holding: &self.holdings[self.blendings.len()] };
-        let blending = Blending::new(self.settings, receives, tickets, own, &output, is_final);
-        self.blendings.push(blending);
-        self.holdings.push(output);
-    }
-
-    fn is_gather(&self, step: usize) -> bool {
-        step + 1 == self.sendings.len()
-    }
-
-    /// What the work of `step` is booked as, where it would otherwise be `phase`.
-    fn phase(&self, step: usize, phase: Phase) -> Phase {
-        if self.is_gather(step) { self.settings.last_phase() } else { phase }
     }
 
     /// Notes that `step` has a further layer of these `pixels`.
@@ -164,7 +139,7 @@ impl<'a> Pipeline<'a> {
         let output = &self.holdings[step + 1];
         self.tasks.extend(blending.segments(pixels).map(|(first, segment)| {
             let block = output.find(first);
-            Task { step, urgency: output.blocks[block].urgency, block, segment }
+            Task { step, turn: output.blocks[block].turn, block, segment }
         }));
     }
 
@@ -180,60 +155,75 @@ impl<'a> Pipeline<'a> {
     /// Blends all that can be, and passes each block on as it becomes ready.
     fn blend(&mut self, transfers: &mut PendingTransfers<'a, '_>, timeline: &mut Timeline) {
         let mut busy_until = timeline.start() + timeline.elapsed();
-        while let Some(Task { step, urgency, block, segment }) = self.tasks.pop_first() {
+        while let Some(Task { step, block, segment, .. }) = self.tasks.pop_first() {
             let (earlier, later) = self.holdings.split_at_mut(step + 1);
             let output = &mut later[0].blocks[block];
             let progress = self.blendings[step].advance(segment, &earlier[step], output, transfers);
-            if let Some(ns) = self.settings.stretched_blend_ns.filter(|_| !self.is_gather(step)) {
+            if let Some(ns) = self.settings.stretched_blend_ns {
                 busy_until += Duration::from_nanos((ns * progress.blended as f64) as u64);
                 transfers.pause_until(busy_until);
             }
-            timeline.mark(self.phase(step, Phase::Blend));
+            timeline.mark(Phase::Blend);
             let Some(pixels) = progress.finished else { continue };
-            if let Some(message) =
-                self.sendings.get(step + 1).and_then(|next| next.sends.get(urgency))
-            {
-                while self.send_next(step + 1, message.rank, transfers) {}
-                timeline.mark(self.phase(step + 1, Phase::Exchange));
+            if let Some(receiver) = output.receiver {
+                while self.send_next(step + 1, receiver, transfers) {}
+                let is_gather = step + 1 == self.blendings.len();
+                timeline.mark(if is_gather { Phase::Gather } else { Phase::Exchange });
             } else {
                 self.add_tasks(step + 1, &pixels);
             }
         }
     }
 
-    /// Waits for a further message that is to be blended. Returns false if none is missing.
+    /// Gives the gathered parts that have come their empty pixels back.
+    fn unpack(&mut self, transfers: &mut PendingTransfers<'a, '_>, timeline: &mut Timeline) {
+        for part in self.packed_parts.drain(..).filter_map(|ticket| transfers.take(ticket)) {
+            packed::unpack(part.buffer, part.length, self.settings.pixel_size());
+            timeline.mark(Phase::Gather);
+        }
+    }
+
+    /// Notes the work that a message brings, if it is one that was received.
+    fn note(&mut self, ticket: Ticket) {
+        let step = self.blendings.partition_point(|own| own.tickets.end <= ticket);
+        let blending = self.blendings.get_mut(step).filter(|own| own.tickets.contains(&ticket));
+        if let Some(blending) = blending {
+            blending.missing -= 1;
+            let pixels = blending.pixels_of(ticket);
+            self.add_tasks(step, &pixels);
+        } else if self.gather_tickets.contains(&ticket) {
+            self.packed_parts.push(ticket);
+        }
+    }
+
+    /// Waits for further work. Returns false once every message is through.
     fn receive(
         &mut self,
         transfers: &mut PendingTransfers<'a, '_>,
         timeline: &mut Timeline,
     ) -> bool {
-        let Some(step) = self.blendings.iter().position(|own| own.missing > 0) else {
-            return false;
+        let phase = match self.blendings.iter().find(|own| own.missing > 0) {
+            Some(step) if step.missing == step.tickets.len() => Phase::Wait,
+            Some(_) => Phase::Exchange,
+            None => self.settings.last_phase(),
         };
-        let has_begun = self.blendings[step].missing < self.blendings[step].tickets.len();
-        while self.tasks.is_empty() {
-            for ticket in transfers.wait() {
-                let step = self.blendings.partition_point(|own| own.tickets.end <= ticket);
-                let blending = self.blendings.get_mut(step);
-                let Some(blending) = blending.filter(|own| own.tickets.contains(&ticket)) else {
-                    continue;
-                };
-                blending.missing -= 1;
-                let pixels = blending.pixels_of(ticket);
-                self.add_tasks(step, &pixels);
-            }
+        let mut is_over = false;
+        while self.tasks.is_empty() && self.packed_parts.is_empty() && !is_over {
+            let through = transfers.wait();
+            is_over = through.is_empty();
+            through.into_iter().for_each(|ticket| self.note(ticket));
         }
-        let phase = if has_begun { Phase::Exchange } else { Phase::Wait };
-        timeline.mark_blocked(self.phase(step, phase));
-        true
+        timeline.mark_blocked(phase);
+        !is_over
     }
 
-    /// Runs until all is blended and every send is posted.
+    /// Runs until all is blended and every message is through.
     pub fn run(mut self, transfers: &mut PendingTransfers<'a, '_>, timeline: &mut Timeline) {
         self.add_tasks(0, &(0..usize::MAX));
         self.blend(transfers, timeline);
         while self.receive(transfers, timeline) {
             self.blend(transfers, timeline);
+            self.unpack(transfers, timeline);
         }
     }
 }

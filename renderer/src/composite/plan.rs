@@ -34,7 +34,7 @@ pub(crate) struct Plan {
     pub position: u32,
     /// At least one.
     pub rounds: Vec<Round>,
-    /// Its receives are in the image's order. It keeps the pixels that this rank ends with.
+    /// Its receives are in the image's order. Without a gather, it keeps what the last step did.
     pub gather: Round,
 }
 
@@ -158,9 +158,19 @@ impl Plan {
             gather = cutter.round(position, cutter.stages.len(), &schedule.gather(position));
             gather.receives.sort_by_key(|message| message.pixels.start);
         }
-        if gather.keeps.is_empty() {
+        if gather.sends.is_empty() && gather.receives.is_empty() {
             gather.keeps = rounds.last().map_or(0..0, |last| last.keeps.clone());
         }
         Self { position, rounds, gather }
+    }
+
+    /// The pixels that this rank blends in the last step.
+    pub fn own_part(&self) -> Range<usize> {
+        self.rounds.last().map_or(0..0, |last| last.keeps.clone())
+    }
+
+    /// The finished pixels that this rank has in the end, whether or not it has also sent them.
+    pub fn ends_with(&self) -> Range<usize> {
+        if self.gather.receives.is_empty() { self.own_part() } else { self.gather.keeps.clone() }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::holding::Holding;
 use super::plan::Message;
-use super::{CompositorSettings, carve, layer};
+use super::{CompositorSettings, carve, packed};
 use crate::communicator::PendingTransfers;
 
 /// The messages of one step, and which of them have not left yet.
 pub(super) struct Sending<'a> {
     settings: &'a CompositorSettings,
-    pub sends: &'a [Message],
+    sends: &'a [Message],
     tag: i32,
     /// By receiver, the messages' indices. A receiver tells its messages apart by their order.
     queues: BTreeMap<u32, VecDeque<usize>>,
@@ -41,7 +41,7 @@ impl<'a> Sending<'a> {
         let bytes = match &layer.runs(pixels, size)[..] {
             [whole] if whole.pixels == *pixels => whole.bytes,
             runs => {
-                let length = layer::pack(runs, pixels, size, outbox);
+                let length = packed::pack(runs, pixels, size, outbox);
                 carve(outbox, length)
             }
         };
