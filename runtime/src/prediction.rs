@@ -225,11 +225,13 @@ impl ResolvedQuery<'_> {
             || self.site_of_times().is_some_and(|own| own.site.is_software_device());
         let Settings { values, image, volume, .. } = &self.settings;
         // A profile's times may be uncertain even at their own size.
-        let is_extended = times.log_uncertainty > self.load.gpu_log_uncertainty
+        let is_uncertain = times.log_uncertainty > self.load.gpu_log_uncertainty
             && !profile.is_some_and(|own| own.has_times(values.bricks(), *image, *volume));
+        let cause =
+            if profile.is_some() { Warning::ExtendedProfile } else { Warning::UncertainTimes };
         let warnings = [
             (times.histogram.is_constant() && is_guess).then_some(Warning::ConstantLoad),
-            is_extended.then_some(Warning::ExtendedProfile),
+            is_uncertain.then_some(cause),
             profile.and_then(|own| own.stand_in()).map(|_| Warning::StandIn),
             is_software.then_some(Warning::SoftwareDevice),
         ];

@@ -84,6 +84,8 @@ pub enum Warning {
     },
     /// The profile lacks this number of bricks, image size, volume size or voxel size.
     ExtendedProfile,
+    /// The render times are an earlier answer's, which say how uncertain they are and not why.
+    UncertainTimes,
     /// All ranks were given the same render time, which no real volume does.
     ConstantLoad,
     /// The query names another renderer than the one that the model was trained on.
@@ -225,6 +227,10 @@ impl fmt::Display for Warning {
             Self::ExtendedProfile => f.write_str(
                 "the profile lacks this node count, image size, volume size or type, so its render \
                  times are extended and the interval is wider: profile at this size",
+            ),
+            Self::UncertainTimes => f.write_str(
+                "the render times have an uncertainty of unknown cause (render_log_uncertainty), so \
+                 the interval is wider: give the profile that they came from in their place",
             ),
             Self::OtherRenderer => f.write_str(
                 "the model is of another renderer's compositor, and they differ tenfold and more: \

@@ -73,9 +73,8 @@ pub(super) fn add_distances(
         }
     }
     let Some(profile) = profile else {
-        // An earlier answer's cells say that its times were extended, and not how far.
         let is_guess =
-            |one: &Warning| matches!(one, Warning::ConstantLoad | Warning::ExtendedProfile);
+            |one: &Warning| matches!(one, Warning::ConstantLoad | Warning::UncertainTimes);
         distances.extend(warnings.iter().any(is_guess).then(|| unknown(Axis::Load)));
         return;
     };

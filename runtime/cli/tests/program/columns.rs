@@ -98,3 +98,11 @@ fn an_answer_that_is_read_again_gives_the_same_answer() {
         }
     }
 }
+
+#[test]
+fn uncertain_times_without_their_profile_are_not_said_to_be_extended() {
+    let row = "image,nodes,render_ms,render_slowest_ms,render_log_uncertainty\n4k,4,2:3:6,5,0.1";
+    let (code, _, said) = run("predict -", row);
+    assert_eq!(code, 0, "{said}");
+    assert!(said.contains("render_log_uncertainty") && !said.contains("extended"), "{said}");
+}
