@@ -150,8 +150,8 @@ impl ProfileData {
         Ok(profile)
     }
 
-    /// The oldest format version whose readers understand all that changes its answers. One that
-    /// misses `repeat_log_error` gives the interval that it gives to any other full profile.
+    /// The oldest format version whose readers predict the right times from it. One that misses
+    /// `repeat_log_error` or `skip` is as sure as it is of any other full profile.
     pub fn version(&self) -> u32 {
         let is_sampled = self.splits.iter().any(|split| split.sample.is_some());
         let Subject { stand_in, camera_path, .. } = &self.subject;
