@@ -57,6 +57,12 @@ impl Profile {
         let started = Instant::now();
         let (mut volume, size, style) = self.scene.open(communicator, &self.raw)?;
         let size = self.true_data.apply(&mut volume)?.unwrap_or(size);
+        if self.true_data.size.is_some() && style.transfer.follows_data() {
+            note(
+                "note: the look spans this scan's own values. A coarse level has lost the data's \
+                 extremes, and then shows more and takes longer; give the data's --range LOW:HIGH",
+            );
+        }
         let camera_path = self.camera_path.as_deref().map(CameraPath::open).transpose()?;
         let inputs = Scene::files(&volume, &style).into_iter().chain(self.camera_path.as_deref());
         let mut outputs = Outputs::new(self.overwrite, inputs);

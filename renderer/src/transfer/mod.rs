@@ -129,6 +129,11 @@ impl Transfer {
         self.file.as_deref()
     }
 
+    /// Whether it is stretched over the values that the volume happens to have.
+    pub fn follows_data(&self) -> bool {
+        self.range.is_none() && self.over != Over::OwnValues
+    }
+
     /// The range that the user gave it.
     pub fn range(&self) -> Option<Range> {
         self.range
@@ -176,7 +181,7 @@ impl Transfer {
     pub fn mismatch(&self, levels: &Levels) -> Option<String> {
         let [least, most] = levels.whole;
         let show = |ends: [f64; 2]| ends.map(short).join(" to ");
-        if self.range.is_none() && self.over != Over::OwnValues {
+        if self.follows_data() {
             return (self.over != Over::Whole && levels.content == Content::Unclear).then(|| {
                 format!(
                     "the subject is unclear, since no even background surrounds it: of the values \

@@ -25,6 +25,15 @@ fn a_stand_in_has_the_datas_size_and_type_and_fills_the_image_as_the_scan_does()
 }
 
 #[test]
+fn a_stand_in_asks_for_the_datas_range_unless_it_has_one() {
+    let scratch = Scratch::new();
+    for (flags, asks) in [("", true), ("--range 0:255", false)] {
+        let said = scratch.run(0, &format!("{PROFILE} --nodes 1 --stands-for 128x112x96 {flags}"));
+        assert_eq!(said.contains("give the data's --range"), asks, "{said}");
+    }
+}
+
+#[test]
 fn a_stand_ins_bricks_take_the_memory_of_the_datas() {
     let scratch = Scratch::new();
     // The scan has 0.16 MiB, and the data 1.3 MiB of bytes or 2.6 MiB of 16 bits.

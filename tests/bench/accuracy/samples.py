@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy
+from numpy.typing import NDArray
 
 from bench.harness import Targets, run
 
@@ -31,9 +32,10 @@ SAMPLED = "A tenth of the time, on the device"
 FULL = "One full profile, against another"
 QUARTER = "A stand-in at a quarter of the side"
 QUARTER_UNSKIPPED = "The same with `--no-skip`"
-STAND_INS = {QUARTER: [], QUARTER_UNSKIPPED: ["--no-skip"]}
+QUARTER_IN_RANGE = "The same with the data's `--range`"
+STAND_INS = [QUARTER, QUARTER_IN_RANGE, QUARTER_UNSKIPPED]
 # The most error, in percent, of the ways that have a target.
-LIMITS = {REPLAYED: 5, SAMPLED: 5, QUARTER: 15, QUARTER_UNSKIPPED: 15}
+LIMITS = {REPLAYED: 5, SAMPLED: 5} | dict.fromkeys(STAND_INS, 15)
 
 
 class Scan(NamedTuple):
@@ -94,10 +96,15 @@ class Comparison(NamedTuple):
     reaches: Floats
 
 
+def voxels_of(volumes: Path, scan: Scan) -> NDArray[numpy.integer]:
+    """They are indexed by z, y and x."""
+    stored = scan.decode((volumes / scan.data).read_bytes())
+    return numpy.frombuffer(stored, scan.voxel_type).reshape(scan.size[::-1])
+
+
 def coarse_level(volumes: Path, scan: Scan, factor: int) -> Path:
     """The means of blocks of voxels, in the scan's box, as a pyramid of levels has them."""
-    stored = scan.decode((volumes / scan.data).read_bytes())
-    voxels = numpy.frombuffer(stored, scan.voxel_type).reshape(scan.size[::-1])
+    voxels = voxels_of(volumes, scan)
     padded = numpy.pad(voxels, [(0, -side % factor) for side in voxels.shape], mode="edge")
     blocks = padded.reshape([part for side in padded.shape for part in (side // factor, factor)])
     level = blocks.mean(axis=(1, 3, 5)).round().astype(scan.voxel_type)
@@ -204,8 +211,14 @@ def stand_in(volumes: Path, scan: Scan, flags: list[str]) -> Comparison:
 
 def measure(volumes: Path, scan: Scan, targets: Targets) -> dict[str, Comparison]:
     """Profiles one scan in each way."""
+    voxels = voxels_of(volumes, scan)
+    flags = {
+        QUARTER: [],
+        QUARTER_IN_RANGE: [f"--range={voxels.min()}:{voxels.max()}"],
+        QUARTER_UNSKIPPED: ["--no-skip"],
+    }
     sampled = samples(volumes, scan, targets)
-    return sampled | {way: stand_in(volumes, scan, flags) for way, flags in STAND_INS.items()}
+    return sampled | {way: stand_in(volumes, scan, flags[way]) for way in STAND_INS}
 
 
 def score(outside: Path, targets: Targets) -> None:
