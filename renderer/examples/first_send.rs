@@ -1,7 +1,8 @@
-//! Our side of `scripts/bench readback`: the CPU's own work before a full frame's first send.
+//! The CPU's own work before a full frame's first send, for `scripts/bench readback merges`.
 //!
-//! `first_send VOLUME IMAGE FRAMES` on two ranks prints for each frame its milliseconds in rendering
-//! and in posting the first step's messages, and those of a `memcpy` of the image.
+//! `first_send VOLUME IMAGE FRAMES GPUS gpu|cpu` on two ranks prints for each frame its milliseconds
+//! in rendering and in posting the first step's messages, and those of a `memcpy` of the image.
+//! Each rank's GPUs are logical devices of device 0, and the last word says where they merge.
 
 use std::hint::black_box;
 
@@ -21,15 +22,17 @@ use framecast_render::volume::{RawOptions, Volume};
 
 fn bench(communicator: &Communicator) -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [volume, image, frames] = arguments.as_slice() else {
-        bail!("usage: first_send VOLUME IMAGE FRAMES");
+    let [volume, image, frames, gpus, merge] = arguments.as_slice() else {
+        bail!("usage: first_send VOLUME IMAGE FRAMES GPUS gpu|cpu");
     };
     let pixel = PixelFormat::default();
     let transfer = "fog".parse()?;
     let style =
         Style { transfer, fill: Default::default(), zoom: 2.5, step: 1.0, pixel, skips: true };
     let volume = Volume::open(volume.as_ref(), &RawOptions::default())?;
-    let node = Node::open(communicator, &[], 1, Merge::Gpu, false)?;
+    let devices = vec!["0".to_owned(); gpus.parse()?];
+    let merge = if merge == "cpu" { Merge::Cpu } else { Merge::Gpu };
+    let node = Node::open(communicator, &devices, gpus.parse()?, merge, false)?;
     let session = Session::load(communicator, &node, &volume, volume.grid.size, &style)?;
     // The ranks' bricks lie one behind the other, and each fills the picture.
     let camera = Camera::around(session.grid.extent(), style.zoom, 90.0, 0.0);

@@ -1,74 +1,53 @@
-"""Times the merge of a rank's GPUs' images on logical devices, and prints it as CSV.
+"""What a rank's further GPUs cost its own thread, on the testbed's logical devices.
 
-usage: python -m bench.merges > models/runs/gpu-merges.csv
-
-All devices are device 0, so they take turns. A software device's own passes say nothing about a
-GPU's, but the host's work between them is the same.
+Each of two nodes draws a cube of fog that fills the picture. All devices are device 0, and their
+threads are not counted, since a software device's passes say nothing about a GPU's.
 """
 
-import csv
 import json
 import os
-import sys
-from statistics import median
+import statistics
+from pathlib import Path
 
-from bench.harness import KNOT, RENDER, run, scratch
+from .harness import RENDER, TARGET, Targets, run, scratch, testbed
 
-FOLDER = scratch("merges")
-# Long steps keep the ray casting short.
-SCENE = [KNOT, "--step", 64, "--no-skip"]
-IMAGES = ["1024x1024", "1920x1080", "2048x2048"]
-# Each has its image, its GPUs and where they merge.
-RUNS = [
-    *((image, 2, "gpu") for image in IMAGES),
-    *((IMAGES[0], gpus, "gpu") for gpus in (4, 8)),
-    *((IMAGES[0], gpus, "cpu") for gpus in (2, 4, 8)),
-]
+SIDES = [768, 1536]
+GPUS = [2, 4, 8]
+FRAMES = 5
+# For each further GPU, the predictor's interval reaches twice this, to leave room for the bus.
+MOST_BLENDS = 3
 
 
-def blend_ns() -> float:
+def blend_ns(volume: Path) -> float:
     """This machine's time to blend a pixel, as a profile records it."""
-    job = ["--image", "64x64", "--nodes", 1, "--frames", 1]
-    run([RENDER, "profile", *SCENE, *job, "-o", "p.json"], FOLDER)
-    return float(json.loads((FOLDER / "p.json").read_text())["blend_ns"])
+    job = ["--image", "64x64", "--nodes", 1, "--frames", 1, "-o", "p.json"]
+    run([RENDER, "profile", volume, *job], volume.parent)
+    return float(json.loads((volume.parent / "p.json").read_text())["blend_ns"])
 
 
-def measure(image: str, gpus: int, merge: str) -> dict[str, object]:
-    """The medians over nine frames, for each pixel of the rank's footprint."""
-    devices = ["--gpus", gpus, "--device", ",".join("0" * gpus), "--merge", merge]
-    job = ["--image", image, "--frames", 9, "--metrics", "m.csv"]
-    run([RENDER, "render", *SCENE, *devices, *job], FOLDER)
-    rows = list(csv.DictReader((FOLDER / "m.csv").read_text().splitlines()))
-    frames = [rows[at : at + gpus] for at in range(0, len(rows), gpus)]
-    footprints, readback_ns, host_ns = [], [], []
-    for frame in frames:
-        # A GPU that neither merges nor delivers runs its shader once for each pixel.
-        pixels = min(int(row["gpu_invocations"]) for row in frame)
-        readback_ms = float(frame[0]["readback_ms"])
-        device_ms = sum(float(row["gpu_merge_ms"]) for row in frame)
-        footprints.append(pixels)
-        readback_ns.append(1e6 * readback_ms / pixels)
-        host_ns.append(1e6 * (readback_ms - device_ms) / pixels)
-    # The timestamps of devices that take turns overlap, so several merges cannot be taken out.
-    has_host_time = gpus <= 2 or merge == "cpu"
-    return {
-        "image": image,
-        "gpus": gpus,
-        "merge": merge,
-        "footprint_pixels": median(footprints),
-        "readback_ns": round(median(readback_ns), 3),
-        "host_ns": round(median(host_ns), 3) if has_host_time else None,
-        "blend_ns": blend_ns(),
-    }
+def pixel_ns(volume: Path, side: int, gpus: int, merge: str) -> float:
+    """The thread's median time in drawing a frame, for each pixel."""
+    job = [TARGET / "release/examples/first_send", volume, f"{side}x{side}", FRAMES, gpus, merge]
+    frames = run([*testbed(2, mbps=400), "--", *job], volume.parent).splitlines()
+    return 1e6 * statistics.median(float(line.split()[0]) for line in frames) / side**2
 
 
 def main() -> None:
-    """Measures every run."""
+    """Prints the cost of a further GPU, in blends."""
     os.environ["LP_NUM_THREADS"] = "1"
-    rows = [measure(*one) for one in RUNS]
-    table = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
-    table.writeheader()
-    table.writerows(rows)
+    folder, targets = scratch("merges"), Targets()
+    volume = folder / "fog_8x8x8_uint8.raw"
+    volume.write_bytes(bytes([200]) * 8**3)
+    for side in SIDES:
+        blend = statistics.median(blend_ns(volume) for _ in range(3))
+        alone = pixel_ns(volume, side, 1, "gpu")
+        for merge in ("gpu", "cpu"):
+            for gpus in GPUS:
+                each = (pixel_ns(volume, side, gpus, merge) - alone) / (gpus - 1)
+                case = f"{side}², {gpus} GPUs, --merge {merge} / blend"
+                detail = f"{each:.2f} ns a pixel, and a blend {blend:.2f} ns"
+                targets.at_most(case, each / blend, MOST_BLENDS, detail)
+    targets.finish()
 
 
 main()

@@ -14,7 +14,8 @@ def main() -> None:
     volume = folder / "fog_8x8x8_uint8.raw"
     volume.write_bytes(bytes([200]) * 8**3)
     example = TARGET / "release/examples/first_send"
-    printed = run([*shared_memory(2, "--bind-to none"), example, volume, IMAGE, FRAMES], folder)
+    job = [example, volume, IMAGE, FRAMES, 1, "gpu"]
+    printed = run([*shared_memory(2, "--bind-to none"), *job], folder)
     frames = [[float(ms) for ms in line.split()] for line in printed.splitlines()]
     rendering, posting, memcpy = (statistics.median(own) for own in zip(*frames, strict=True))
     detail = f"rendering {rendering:.2f} ms, posting {posting:.2f} ms, memcpy {memcpy:.1f} ms"

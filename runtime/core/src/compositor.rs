@@ -64,6 +64,10 @@ pub enum Imbalance {
     EvensOut,
 }
 
+/// The blends that a further GPU costs framecast-render, whose one thread copies each pair's pixels
+/// from device to device. It is about the median of `scripts/bench merges`.
+pub const MERGE_BLENDS: f64 = 1.5;
+
 /// What a rank pays for each pixel when it merges its GPUs' images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GpuMerge {
@@ -71,10 +75,7 @@ pub enum GpuMerge {
     AsBlend,
     /// That, up to [`nominal_blend_ns`]: a fitted blend holds overheads that only messages have.
     AtMostNominal,
-    /// The time of a blend, for the pixels of the rank's footprint only.
-    ///
-    /// framecast-render merges up a tree, but one thread of the host copies each pair's pixels from
-    /// device to device. `models/runs/gpu-merges.csv` has such a copy at 0.4 to 1 times a blend.
+    /// [`MERGE_BLENDS`] of those, for the pixels of the rank's footprint only.
     OverFootprint,
     /// Nothing, since its render times hold the merge.
     InRenderTimes,
@@ -221,7 +222,9 @@ impl Compositor {
         let blend_ns = settings.blend_ns * self.constants[Constant::Blend];
         let blend_ns = match self.gpu_merge {
             GpuMerge::InRenderTimes => return 0.0,
-            GpuMerge::OverFootprint if settings.gpus > 1 => blend_ns * footprint_share(settings),
+            GpuMerge::OverFootprint if settings.gpus > 1 => {
+                MERGE_BLENDS * blend_ns * footprint_share(settings)
+            }
             GpuMerge::AsBlend | GpuMerge::OverFootprint => blend_ns,
             GpuMerge::AtMostNominal => blend_ns.min(nominal_blend_ns(settings.pixel_bytes)),
         };

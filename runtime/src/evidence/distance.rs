@@ -103,7 +103,7 @@ impl fmt::Display for Distance {
             (Axis::Renderer, _) => return f.write_str("no run shows this renderer's compositing"),
             (Axis::Gpu, _) => return f.write_str("the render times are not of this GPU"),
             (Axis::Memory, _) => return f.write_str("a brick does not fit the GPU's memory"),
-            (Axis::GpusPerRank, _) => return f.write_str("no run had so many GPUs a rank"),
+            (Axis::GpusPerRank, _) => return f.write_str("no run had so many real GPUs a rank"),
             (Axis::PowerOfTwo, _) => {
                 return f.write_str(
                     "the runs' counts are all powers of two, or none is, unlike this one",

@@ -9,16 +9,16 @@ use super::margins::{Frame, Margins, PER_DOUBLING};
 const PER_DOUBLING_OF_SIZES: f64 = std::f64::consts::LN_2;
 /// What is added where the MLP is not trusted: the bare cost's own scatter on the testbed.
 const BARE_COST: f64 = 0.15;
-/// A merge of a rank's GPUs may take this many times its cost. On logical devices, all of it but
-/// its shader took 3 to 12 times as long, and this is the median: `models/runs/gpu-merges.csv`.
-const SLOW_MERGE: f64 = 6.0;
+/// A merge of a rank's GPUs may take this many times its cost. That is twice the worst case of
+/// `scripts/bench merges`, which has no time on a bus.
+const SLOW_MERGE: f64 = 4.0;
 /// Published compositors take up to about this many times as long as ours.
 const OTHER_COMPOSITORS: f64 = 20.0;
 
 impl Margins {
     /// From a general model's held-out runs, and wider past the ranks that were measured.
     ///
-    /// No run has several GPUs a rank. Their `merge_ms` may be far longer, or be within stated render
+    /// No run has several real GPUs a rank. Their `merge_ms` may be far longer, or be within stated render
     /// times already.
     pub fn of_general(card: &General, frame: Frame, is_sparse: bool, merge_ms: f64) -> Self {
         let percent = if is_sparse { card.sparse_interval_percent } else { card.interval_percent };

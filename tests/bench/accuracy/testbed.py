@@ -13,8 +13,8 @@ from .trial import Row, Trial, calibrate, column, percent, predict, print_table,
 
 RUNS = ROOT / "models/runs/general"
 TRAINING = (
-    "link stated blend latency latency-link sparse skipping shared-2 shared-3 shared-4 handshake "
-    "large large-fans large-shared"
+    "link stated blend latency latency-link sparse skipping gpus-2 gpus-4 gpus-8 "
+    "shared-2 shared-3 shared-4 handshake large large-fans large-shared"
 )
 TESTS = "test-link test-blend test-latency test-shared test-skipping test-p95"
 
@@ -32,6 +32,11 @@ def shipped(model: list[object]) -> Trial:
 def slow_frames(model: list[object]) -> Trial:
     """The runs that are long enough to have a p95."""
     return Trial([], runs("test-p95"), predict(runs("test-p95"), model))
+
+
+def several_gpus(model: list[object]) -> Trial:
+    """Ranks that really render on three logical devices each."""
+    return Trial([], runs("test-gpus"), predict(runs("test-gpus"), model))
 
 
 def calibrated(model: list[object]) -> Trial:
@@ -98,6 +103,7 @@ LINES = [
     ("New loads and link rates", shipped, FRAME, 5),
     ("Their compositing alone", shipped, COMPOSITING, 10),
     ("Their p95 over 72 frames", slow_frames, P95, 10),
+    ("Three logical devices a rank, really rendering", several_gpus, FRAME, 8),
     ("Calibrated up to 4 nodes; 33 on other links", calibrated, FRAME, 10),
     ("A profile; real rendering on 2 nodes", rendering, FRAME, 8),
     ("A profile; replays on 3 to 33 nodes", replays, FRAME, 8),

@@ -34,7 +34,8 @@ fn with_python_they_pass_the_checker_and_onnxruntime_agrees() {
 
 #[test]
 fn they_were_trained_on_the_committed_training_runs_and_no_others() {
-    let general = "link stated blend latency latency-link sparse skipping shared-2 shared-3 shared-4 handshake large large-fans large-shared";
+    let general = "link stated blend latency latency-link sparse skipping gpus-2 gpus-4 gpus-8 \
+                   shared-2 shared-3 shared-4 handshake large large-fans large-shared";
     let general =
         runs(&Vec::from_iter(general.split(' ').map(|name| format!("general/{name}"))).join(" "));
     let card = |predictor: &Predictor| Card::from_metadata(&predictor.metadata()).unwrap();

@@ -2,10 +2,10 @@
 
 use crate::launch::{json, number};
 
-/// The time of the merges alone: with 1 ns a blend, one for each pixel that is merged.
+/// The pixels that are merged, each of which the manual says to take one and a half blends.
 fn merged_pixels(image: &str, gpus: u32) -> f64 {
     let query = format!("image,nodes,render_ms,blend_ns,gpus\n{image},1,5,1,{gpus}");
-    1e6 * number(&json("predict -", query)[0], "composite_ms")
+    1e6 * number(&json("predict -", query)[0], "composite_ms") / 1.5
 }
 
 #[test]
