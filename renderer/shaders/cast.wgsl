@@ -21,6 +21,8 @@ struct View {
     // A ray that has met a cell which is not empty takes so many samples before it looks again.
     least_run: f32,
     down: vec3f,
+    // One row of workgroups draws so many rows below the one before it, and on from the top.
+    row_stride: u32,
     // The rectangle to draw.
     corner: vec2u,
     size: vec2u,
@@ -162,7 +164,9 @@ fn sample(ray: Ray, at: f32, sampling: i32, spacing: i32) -> vec4f {
 
 // An invocation's pixel. Eight that run in step take 4 x 2 pixels, whose rays are more alike than a row's.
 fn pixel_of(id: vec2u) -> vec2u {
-    return vec2u((id.x & ~4u) | ((id.y & 1u) << 2u), (id.y & ~1u) | ((id.x >> 2u) & 1u));
+    let rows = (view.size.y + 7u) / 8u;
+    let top = id.y / 8u * view.row_stride % rows * 8u;
+    return vec2u((id.x & ~4u) | ((id.y & 1u) << 2u), top | (id.y & 6u) | ((id.x >> 2u) & 1u));
 }
 
 fn march(invocation: vec3u, sampling: i32, spacing: i32) {

@@ -55,7 +55,7 @@ struct View {
     across: [f32; 3],
     least_run: f32,
     down: [f32; 3],
-    padding: u32,
+    row_stride: u32,
     corner: [u32; 2],
     size: [u32; 2],
 }
@@ -162,6 +162,7 @@ impl Recorder<'_> {
         let [left, top] = self.image.size().map(|side| f64::from(side - 1) / 2.0);
         let eye = brick.grid.voxel_from_world(camera.eye);
         let pipeline = self.gpu.pipeline(brick.shader.get(), self.format)?;
+        let groups = size(&strip.area).map(|side| side.div_ceil(GROUP_SIDE));
         for (index, set) in brick.in_order(eye, strip).into_iter().enumerate() {
             let view = View {
                 eye: narrow(eye),
@@ -173,11 +174,11 @@ impl Recorder<'_> {
                 across: narrow(across),
                 least_run: self.gpu.info.least_run(brick.ray_samples()) as f32,
                 down: narrow(down),
-                padding: 0,
+                row_stride: self.gpu.info.row_stride(groups[1]),
                 corner: [strip.area.x.start, strip.area.y.start],
                 size: size(&strip.area),
             };
-            self.dispatch(&pipeline, set, view, view.size.map(|side| side.div_ceil(GROUP_SIDE)))?;
+            self.dispatch(&pipeline, set, view, groups)?;
         }
         Ok(())
     }

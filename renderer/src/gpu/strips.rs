@@ -70,6 +70,17 @@ impl DeviceInfo {
         if self.software && ray_samples > LONG_RAY { ray_samples } else { 16 }
     }
 
+    /// The stride at which so many `rows` of workgroups go through a strip. It reaches each row once.
+    ///
+    /// A software device gives each thread one range of workgroups, and waits for the slowest. The
+    /// golden ratio spreads any range evenly over the strip. A GPU's caches gain from neighbours.
+    pub(super) fn row_stride(&self, rows: u32) -> u32 {
+        const GOLDEN_SHARE: f64 = 0.618;
+        let first = if self.software { (GOLDEN_SHARE * f64::from(rows)) as u32 } else { 1 };
+        let reaches_all = |stride: &u32| (1..rows).all(|row| row * stride % rows != 0);
+        (first..rows).find(reaches_all).unwrap_or(1)
+    }
+
     /// The most pixels of one strip, if no ray takes more than `ray_samples`.
     pub fn strip_pixels(&self, image: Image, format: PixelFormat, ray_samples: u64) -> u32 {
         let pixel_bytes = u64::from(format.bytes());
