@@ -19,7 +19,7 @@ from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from .harness import RENDER, ROOT, TARGET, Command, Targets, in_turns, knot, run, scratch
 
 FRAMES = 5
-ROUNDS = 3
+ROUNDS = 5
 ZOOM = 1.3
 # The renderer's `default`: a place in the range of values, red, green, blue and opacity.
 TRANSFER = [
@@ -62,8 +62,9 @@ class Case(NamedTuple):
 def vtk_window(voxels: Voxels, pixels: int) -> vtk.vtkRenderWindow:
     """A window that draws the voxels as we do: unlit, interpolated, one sample a voxel."""
     side = max(voxels.shape)
-    data = vtk.vtkImageData(dimensions=voxels.shape[::-1], origin=(0.5, 0.5, 0.5))
-    data.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    # As cells, the voxels fill the same box as ours. Points would leave out half a voxel all around.
+    data = vtk.vtkImageData(dimensions=[count + 1 for count in voxels.shape[::-1]])
+    data.GetCellData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
     colour, opacity = vtk.vtkColorTransferFunction(), vtk.vtkPiecewiseFunction()
     for place, *rgb, alpha in TRANSFER:
         colour.AddRGBPoint(place * int(voxels.max()), *rgb)
