@@ -290,15 +290,18 @@ impl Voxels {
             let texel = |number: f64| {
                 ((number - origin) * gain).clamp(-LARGEST_TEXEL, LARGEST_TEXEL) as f32
             };
-            if self.has_empty_voxels || self.ceiling.is_some() {
+            let marks_empty = self.has_empty_voxels || self.ceiling.is_some();
+            if marks_empty && !self.fills.is_empty() {
                 scalar.to_floats(&stored, texels, |number| match self.is_empty(number) {
                     true => EMPTY_FLOAT,
                     false => texel(number.min(ceiling)),
                 });
-            } else if self.sampled_bytes.is_some() {
-                scalar.to_floats(&stored, texels, |number| match number.is_finite() {
-                    true => texel(number),
-                    false => self.background,
+            } else if marks_empty || self.sampled_bytes.is_some() {
+                // With no list of fill values to search, this becomes vector instructions.
+                let gap = if marks_empty { EMPTY_FLOAT } else { self.background };
+                scalar.to_floats(&stored, texels, |number| {
+                    let own = texel(if number > ceiling { ceiling } else { number });
+                    if number.abs() < f64::INFINITY { own } else { gap }
                 });
             } else {
                 scalar.to_floats(&stored, texels, texel);

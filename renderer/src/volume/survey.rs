@@ -58,13 +58,19 @@ impl Extremes {
         self.bar.is_none_or(|bar| self.direction * number > self.direction * bar)
     }
 
+    #[inline]
     fn offer(&mut self, number: f64, place: impl FnOnce() -> [u32; 3]) {
         if self.would_take(number) {
             // Adding zero makes -0 equal to 0 in the order below.
-            self.voxels.push(Sample { place: place(), number: number + 0.0 });
-            if self.voxels.len() >= 4 * EXTREMES {
-                self.prune();
-            }
+            self.keep(Sample { place: place(), number: number + 0.0 });
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, voxel: Sample) {
+        self.voxels.push(voxel);
+        if self.voxels.len() >= 4 * EXTREMES {
+            self.prune();
         }
     }
 
