@@ -90,8 +90,8 @@ pub(super) fn add_distances(
     let [fewest, most] = profile.brick_range();
     let is_in_range = (fewest..=most).contains(&settings.values.bricks());
     let counts_tested = if is_in_range || !skips { TESTED_DOUBLINGS } else { 0.0 };
-    // Other shapes and types have been tested on no GPU, whose caches they would try. A stand-in's
-    // interval has not held on the scans that it was tried on.
+    // Other shapes and types have been tested on no GPU, whose caches they would try. Neither has
+    // a stand-in.
     let all = [
         (Axis::Ranks, stretch.bricks, counts_tested),
         (Axis::Pixels, stretch.pixels, sizes_tested),
