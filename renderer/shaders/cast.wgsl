@@ -159,7 +159,8 @@ fn sample(ray: Ray, at: f32, sampling: i32, spacing: i32) -> vec4f {
     if spacing == IN_STRETCHES {
         entry = entry_in_stretches(value) / ENTRIES;
     }
-    return select(textureSampleLevel(transfer, unfiltered, entry, 0.0), vec4f(0.0), is_empty);
+    // A sampler's own clamp comes too late for a coordinate that overflows its integers.
+    return select(textureSampleLevel(transfer, unfiltered, saturate(entry), 0.0), vec4f(0.0), is_empty);
 }
 
 // An invocation's pixel. Eight that run in step take 4 x 2 pixels, whose rays are more alike than a row's.

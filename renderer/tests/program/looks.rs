@@ -54,6 +54,18 @@ fn assert_is_ball(pixels: usize, radius: f64, case: &str) {
 }
 
 #[test]
+fn values_far_past_the_range_look_like_its_ends() {
+    let scratch = Scratch::new();
+    scratch.write("solid.json", SOLID);
+    // It is green at its first point, and blue at its last.
+    for (value, colour) in [(1e9, [0, 0, 255]), (-1e9, [0, 255, 0])] {
+        let cube = write_cube(&scratch, "float32", |_, radius| value * (1.0 + radius));
+        let picture = draw(&scratch, 0, &format!("{cube} --transfer solid.json --range 0:1"));
+        assert_eq!(middle(&picture), colour, "{value}");
+    }
+}
+
+#[test]
 fn empty_voxels_are_clear_and_leave_no_fringe_where_every_value_is_opaque() {
     let scratch = Scratch::new();
     scratch.write("solid.json", SOLID);
