@@ -19,6 +19,9 @@ def write_numpy(cases: Cases) -> None:
         with path.open("wb") as file:
             numpy.lib.format.write_array(file, values, (major, 0))
         cases.reads(path, numpy.load(path)[1], "--time-step 1")
+    path = cases.path("colours-last.npy")
+    numpy.save(path, numbers(shape=(*SHAPE, 3)))
+    cases.reads(path, numpy.load(path)[2], "--channel 2", warning="only 3 voxels wide")
     for name, values, words in (
         ("flat", numbers()[0], "3-D volume"),
         ("records", numpy.zeros(SHAPE, "u1,f4"), "records"),

@@ -13,6 +13,8 @@ const SPACE_NAMES: [&str; 3] = [
 const IMAGE_NAMES: [&str; 3] = ["width", "height", "z,depth"];
 const TIME_NAMES: &str = "t,time,times,valid_time";
 const CHANNEL_NAMES: &str = "c,channel,channels,component,components,s";
+/// A last axis that is no longer may hold a voxel's colours or components.
+const MOST_COMPONENTS: u64 = 4;
 /// The names of each unit of length, with its metres.
 const LENGTH_UNITS: [(&str, f64); 7] = [
     ("å,angstrom", 1e-10),
@@ -107,6 +109,19 @@ pub(super) fn spatial_axes(
     let [Some(x), Some(y), Some(z)] = found else {
         bail!("its array of {} has no three axes in space; give a 3-D volume", shape_text(axes));
     };
+    let is_series = |index: &usize| ![x, y, z].contains(index) && axes[*index].name.is_empty();
+    let longest_series = (0..axes.len()).filter(is_series).map(|index| axes[index].length).max();
+    if axes[x].name.is_empty()
+        && axes[x].length <= MOST_COMPONENTS
+        && longest_series > Some(MOST_COMPONENTS)
+    {
+        warnings.push(format!(
+            "its array of {} names no axes, so the last is x, and only {} voxels wide; \
+             if that holds colours or components, move it to the front",
+            shape_text(axes),
+            axes[x].length
+        ));
+    }
     Ok([x, y, z])
 }
 
