@@ -82,10 +82,15 @@ pub(super) fn may_overturn(fastest: &Choice, target: Duration) -> bool {
     fastest.prediction().evidence().untested().any(is_open)
 }
 
-/// The cheapest measurements that show whether `choice` is enough.
+/// The cheapest measurements that show whether `choice` meets the `target`.
 ///
 /// The volume needs `floor` nodes, and the cluster may have a fixed `size`.
-pub(super) fn to_settle(choice: &Choice, floor: u32, size: Option<u32>) -> Vec<Measurement> {
+pub(super) fn to_settle(
+    choice: &Choice,
+    target: Duration,
+    floor: u32,
+    size: Option<u32>,
+) -> Vec<Measurement> {
     let prediction = choice.prediction();
     let most = size.unwrap_or(MOST_RANKS / prediction.settings().ranks_per_node());
     let counts = Counts { nodes: prediction.settings().nodes(), floor, most };
@@ -96,11 +101,15 @@ pub(super) fn to_settle(choice: &Choice, floor: u32, size: Option<u32>) -> Vec<M
         on_other_gpu: untested().any(|distance| distance.axis() == Axis::Gpu),
     };
     let is_extended = prediction.load_source() == LoadSource::Extended;
+    // Further runs on few nodes would show the other sort of count, and narrow nothing.
+    let is_near_but_too_wide = choice.time_high() > target
+        && untested().all(|distance| distance.axis() == Axis::PowerOfTwo);
     let runs = |nodes| Measurement::Runs { nodes };
     match (lacks(Measured::RenderTimes), lacks(Measured::Runs)) {
         // What else is lacking shows only once something is measured.
         _ if prediction.basis() == Basis::Estimated => vec![profile],
         (true, true) => vec![profile, runs(counts.within_reach())],
+        (false, true) if is_near_but_too_wide => vec![runs(counts.around())],
         (false, true) => vec![runs(counts.within_reach())],
         (true, false) => vec![profile],
         // The evidence is near, so the interval is too wide.

@@ -131,7 +131,8 @@ impl Plan {
             }
         };
         let size = self.counts.first().copied().filter(|_| self.counts.len() == 1);
-        let settle = |choice| measurement::to_settle(choice, self.memory_floor, size);
+        let settle =
+            |choice| measurement::to_settle(choice, self.target(), self.memory_floor, size);
         self.decisive().filter(is_open).map_or_else(Vec::new, settle)
     }
 

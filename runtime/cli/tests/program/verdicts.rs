@@ -147,6 +147,22 @@ fn an_interval_that_is_too_wide_is_settled_by_running_on_that_count() {
 }
 
 #[test]
+fn runs_on_powers_of_two_settle_only_a_count_that_has_room_for_its_interval() {
+    let folder = tempfile::tempdir().unwrap();
+    let cluster = folder.path().join("c.json");
+    let job = "--image 2048x2048 --volume 1024x1024x1024";
+    // 800 / N + 100 (1 - 1 / N) ms, which is 115 on 48 nodes.
+    let runs = "nodes,frame_ms\n1,800\n2,450\n4,275\n8,187\n16,144";
+    json(&format!("calibrate - {job} -o {}", cluster.display()), runs);
+    let flags = format!("--cluster {} {job} --nodes 48", cluster.display());
+    let easy = plan(&format!("{flags} {EASY}"));
+    assert!(easy["measure"][0].as_str().unwrap().contains("on 4,8,12,16 such"), "{easy}");
+    let barely = 999.0 / easy["p95_ms"].as_f64().unwrap();
+    let tight = plan(&format!("{flags} --target-fps {barely}"));
+    assert!(tight["measure"][0].as_str().unwrap().contains("on 45..48 such"), "{tight}");
+}
+
+#[test]
 fn every_answer_says_what_was_measured() {
     let folder = tempfile::tempdir().unwrap();
     let report = folder.path().join("r.html");
