@@ -62,7 +62,7 @@ class Case(NamedTuple):
 def vtk_window(voxels: Voxels, pixels: int) -> vtk.vtkRenderWindow:
     """A window that draws the voxels as we do: unlit, interpolated, one sample a voxel."""
     side = max(voxels.shape)
-    # As cells, the voxels fill the same box as ours. Points would leave out half a voxel all around.
+    # As cells, the voxels fill the same box as ours. Points would lack half a voxel all around.
     data = vtk.vtkImageData(dimensions=[count + 1 for count in voxels.shape[::-1]])
     data.GetCellData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
     colour, opacity = vtk.vtkColorTransferFunction(), vtk.vtkPiecewiseFunction()

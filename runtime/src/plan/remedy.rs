@@ -30,6 +30,8 @@ pub enum Change {
     Sparse,
     /// About the largest image of the same shape that is enough.
     Image(Image),
+    /// Each GPU has a rank of its own, which makes so many ranks a node.
+    RankPerGpu(u32),
     /// More nodes than were asked about.
     MoreNodes,
     /// For a batch, storage of so many gigabits a second.
@@ -67,13 +69,16 @@ struct Trial<'t> {
 
 impl Trial<'_> {
     fn run(&self, change: Change) -> Result<Option<Remedy>> {
-        let mut job = self.job.changed(|query| match change {
+        let query = self.job.query().clone();
+        let query = match change {
             Change::Network(network) => query.with_network(network),
             Change::Pixel(pixel) => query.with_pixel(pixel),
             Change::Sparse => query.with_sparse(true),
             Change::Image(image) => query.with_image(image),
+            Change::RankPerGpu(ranks) => query.with_gpus(1)?.with_ranks_per_node(ranks)?,
             Change::MoreNodes | Change::Storage(_) => query,
-        });
+        };
+        let mut job = self.job.changed(|_| query);
         if let Change::Storage(rate) = change {
             job = job.with_storage_gbps(rate)?;
         }
@@ -143,7 +148,9 @@ pub(super) fn of_settings(
     let pixels = PixelFormat::ALL.into_iter().rev().filter(|own| own.bytes() < now.pixel().bytes());
     // IceT always skips empty pixels, so its images are dense only if the picture is.
     let can_turn_sparse = now.active_fraction().is_none() && !now.uses_icet();
+    let own_ranks = (now.gpus() > 1).then(|| Change::RankPerGpu(now.ranks_per_node() * now.gpus()));
     let found = [
+        trial.first(own_ranks.into_iter())?,
         trial.first(storages.map(Change::Storage))?,
         trial.first(networks.map(Change::Network))?,
         trial.first(pixels.map(Change::Pixel))?,

@@ -106,6 +106,16 @@ fn each_change_that_a_missed_plan_names_does_reach_the_target() {
 }
 
 #[test]
+fn a_plan_that_misses_by_merging_its_gpus_names_a_rank_for_each() {
+    let profile = "../models/profiles/h200/aneurism-4096x4096-512.json";
+    let flags = format!("plan --profile {profile} --sparse --nodes 1 --target-fps 30");
+    let plan = missed(&format!("{flags} --gpus 8"));
+    let change = plan["changes"][0].as_str().unwrap().split(['(', ')']).nth(1).unwrap();
+    assert_eq!(change, "--ranks-per-node 8 --gpus 1");
+    assert_eq!(json(&format!("{flags} {change}"), "")[0]["nodes"], 1);
+}
+
+#[test]
 fn candidates_rank_by_verdict_and_cost_and_an_assumed_gpu_keeps_its_readback() {
     let folder = tempfile::tempdir().unwrap();
     let file = "
@@ -146,10 +156,10 @@ fn the_guides_offers_lead_with_the_safe_one_and_name_the_gamble_second() {
     let plans = json(&format!("plan {flags}"), "");
     let ranking =
         plans.iter().map(|plan| json!([plan["candidate"], plan["safe_cost"], plan["cost"]]));
-    // 4 × 39,500 + 14,000; 4 × 38,000 + 3,000; and 3 × 48,000 + 14,000.
+    // 4 × 39,500 + 14,000; 29 and 4 × 38,000 + 3,000; and 3 × 48,000 + 14,000.
     let by_hand = json!([
         ["InfiniBand", 172_000, 172_000],
-        ["Ethernet", null, 155_000],
+        ["Ethernet", 1_105_000, 155_000],
         ["Next GPU", null, 158_000]
     ]);
     assert_eq!(Value::from_iter(ranking), by_hand);

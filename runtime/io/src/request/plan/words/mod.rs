@@ -92,6 +92,9 @@ fn change(change: Change) -> String {
         Change::Pixel(pixel) => format!("a smaller pixel (--pixel {pixel})"),
         Change::Sparse => "skipping empty pixels (--sparse)".to_owned(),
         Change::Image(image) => format!("a smaller image (--image {image})"),
+        Change::RankPerGpu(ranks) => {
+            format!("a rank for each GPU (--ranks-per-node {ranks} --gpus 1)")
+        }
         Change::MoreNodes => "more nodes (--nodes)".to_owned(),
         Change::Storage(rate) => format!("faster storage (--storage-gbps {rate})"),
         other => format!("{other:?}"),
