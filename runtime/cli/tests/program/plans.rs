@@ -156,10 +156,10 @@ fn the_guides_offers_lead_with_the_safe_one_and_name_the_gamble_second() {
     let plans = json(&format!("plan {flags}"), "");
     let ranking =
         plans.iter().map(|plan| json!([plan["candidate"], plan["safe_cost"], plan["cost"]]));
-    // 4 × 39,500 + 14,000; 29 and 4 × 38,000 + 3,000; and 3 × 48,000 + 14,000.
+    // 4 × 39,500 + 14,000; 28 and 4 × 38,000 + 3,000; and 3 × 48,000 + 14,000.
     let by_hand = json!([
         ["InfiniBand", 172_000, 172_000],
-        ["Ethernet", 1_105_000, 155_000],
+        ["Ethernet", 1_067_000, 155_000],
         ["Next GPU", null, 158_000]
     ]);
     assert_eq!(Value::from_iter(ranking), by_hand);
