@@ -1,6 +1,7 @@
 """Profiles some scans at many sizes, shapes and types, and prints their slowest bricks as CSV.
 
-usage: python -m bench.sizes FOLDER [SCAN...] > models/runs/profile-sizes.csv
+usage: python -m bench.sizes FOLDER --no-skip > models/runs/profile-sizes.csv
+       python -m bench.sizes FOLDER > models/runs/profile-sizes-skipping.csv
 
 FOLDER has the scans' files. The table tests how a profile is extended to a size that it lacks.
 """
@@ -70,14 +71,15 @@ def sides(size: tuple[float, ...]) -> str:
     return "x".join(map(str, size))
 
 
-def profile(scan: Scan, stored: bytes, variant: Variant) -> list[dict[str, object]]:
+def profile(scan: Scan, stored: bytes, variant: Variant, flags: list[str]) -> list[dict[str, object]]:
     """A row for each number of bricks."""
     (FOLDER / "scan.raw").write_bytes(numpy.frombuffer(stored, "u1").astype(variant.voxel).data)
     box = (1, 1, 1) if variant.keeps_box else variant.size
     spacing = tuple(side / voxels for side, voxels in zip(box, scan.size, strict=True))
     reading = ["--size", sides(scan.size), "--type", variant.voxel, "--spacing", sides(spacing)]
     job = ["--rescale", sides(variant.size), "--image", variant.image, "--nodes", "1,2,4,8,16"]
-    run([RENDER, "profile", "scan.raw", *reading, *job, "--frames", 9, "-o", "p.json"], FOLDER)
+    job += ["--frames", "9", *flags]
+    run([RENDER, "profile", "scan.raw", *reading, *job, "-o", "p.json"], FOLDER)
     made = json.loads((FOLDER / "p.json").read_text())
     return [
         {
@@ -93,21 +95,20 @@ def profile(scan: Scan, stored: bytes, variant: Variant) -> list[dict[str, objec
     ]
 
 
-def main(folder: Path, names: list[str]) -> None:
-    """Measures the named scans."""
+def main(folder: Path, flags: list[str]) -> None:
+    """Measures every scan with these further flags."""
     # One thread is disturbed least by whatever else the machine does.
     os.environ["LP_NUM_THREADS"] = "1"
     rows = []
-    for name in names:
-        scan = SCANS[name]
+    for name, scan in SCANS.items():
         stored = (folder / scan.file).read_bytes()
         stored = gzip.decompress(stored) if scan.file.endswith(".gz") else stored
         for variant in VARIANTS:
-            own = profile(scan, stored, variant)
+            own = profile(scan, stored, variant, flags)
             rows += [{"scan": name, "role": scan.role} | row for row in own]
     table = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
     table.writeheader()
     table.writerows(rows)
 
 
-main(Path(sys.argv[1]), sys.argv[2:] or list(SCANS))
+main(Path(sys.argv[1]), sys.argv[2:])

@@ -21,8 +21,9 @@ fn a_sample_has_every_count_and_is_resumed_after_a_kill() {
     let opened = Profile::open(scratch.path("p.json")).unwrap();
     assert_eq!(opened.brick_counts(), Vec::from_iter(1..=200));
     assert!(opened.sampling_error().is_some_and(|error| error > 0.0));
-    let slowest = |bricks| opened.load(bricks).unwrap().expected_max(bricks);
-    assert!(slowest(200) < slowest(1));
+    // On a busy machine, any one brick may be held up for longer than the whole volume takes.
+    let mean = |bricks| opened.load(bricks).unwrap().mean();
+    assert!(mean(200) < mean(1));
     let file = scratch.json("p.json");
     assert_eq!(file["format_version"], 2, "a reader of version 1 would miss the error");
     assert!(file["splits"][199]["sample"]["timed"].as_u64().unwrap() > 0);

@@ -7,13 +7,21 @@ use crate::profile::{Profile, Scene, Stretch};
 use crate::resolve::ResolvedQuery;
 use crate::warning::Warning;
 
-/// What each doubling of the bricks adds, as a logarithm. It is sized on the stored profiles of a GPU.
-const PER_DOUBLING_OF_BRICKS: f64 = 0.15;
-/// The same for the pixels, the voxels and a voxel's bytes. `scripts/accuracy FOLDER sizes` prints
-/// the least that holds nine in ten rows of the scans that may be fitted.
-const PER_DOUBLING_OF_SIZE: f64 = 0.05;
+/// What each doubling from a profile adds, as a logarithm.
+struct PerDoubling {
+    bricks: f64,
+    /// Of the pixels, the voxels and a voxel's bytes. `scripts/accuracy FOLDER sizes` prints the
+    /// least that holds nine in ten rows of the scans that may be fitted.
+    size: f64,
+}
+
+/// Where every voxel is sampled. That of the bricks is sized on the stored profiles of a GPU.
+const SAMPLING_ALL: PerDoubling = PerDoubling { bricks: 0.15, size: 0.05 };
+/// Where empty space is skipped. The slowest brick is then the one that has the subject, which a
+/// further split may leave whole, so its time may hardly fall.
+const SKIPPING: PerDoubling = PerDoubling { bricks: 0.5, size: 0.12 };
 /// What any extension adds: that of half a doubling of the bricks.
-const LEAST: f64 = PER_DOUBLING_OF_BRICKS / 2.0;
+const LEAST: f64 = SAMPLING_ALL.bricks / 2.0;
 /// The stored profiles of a GPU test eight times the bricks, the voxels or the pixels.
 const TESTED_DOUBLINGS: f64 = 3.0;
 /// Shapes that differ by less are the same but for rounding.
@@ -39,9 +47,10 @@ pub(crate) fn of_measured_profile(timing: f64, stand_in: Option<f64>, skips: boo
 /// What is added to that after this `stretch`.
 ///
 /// `spread` is how far the ways to extend them lie to either side, as a logarithm.
-pub(crate) fn of_extended_profile(stretch: Stretch, spread: f64) -> f64 {
-    let of_bricks = (PER_DOUBLING_OF_BRICKS * stretch.bricks).max(LEAST);
-    let of_size = PER_DOUBLING_OF_SIZE * (stretch.pixels + stretch.voxels + stretch.voxel_type);
+pub(crate) fn of_extended_profile(stretch: Stretch, spread: f64, skips: bool) -> f64 {
+    let each = if skips { SKIPPING } else { SAMPLING_ALL };
+    let of_bricks = (each.bricks * stretch.bricks).max(LEAST);
+    let of_size = each.size * (stretch.pixels + stretch.voxels + stretch.voxel_type);
     // Times of zero give no spread.
     of_bricks + of_size + spread.max(0.0)
 }

@@ -1,4 +1,4 @@
-"""The trials of a profile's extension, on one real GPU."""
+"""The trials of a profile's extension: on one real GPU, and with empty space skipped."""
 
 import json
 from collections.abc import Iterator
@@ -11,6 +11,9 @@ from bench.harness import ROOT, Targets
 from .trial import FOLDER, column, percent, predict
 
 PROFILES = ROOT / "models/profiles/h200"
+SKIPPING = ROOT / "models/profiles/skipping"
+# No constant is sized on these.
+HELD_OUT = ["aneurism", "iron-protein", "walnut"]
 
 
 def cut(path: Path, most: int) -> Path:
@@ -38,10 +41,17 @@ def extended(source: Path, target: Path, fewest: int) -> tuple[list[float], list
 def table() -> Iterator[str]:
     """From 8 bricks to more, and from each size to the others."""
     paths = sorted(PROFILES.glob("*.json"))
+    skipping = sorted(SKIPPING.glob("*.json"))
     trials = {
         "Up to 8 bricks; 12 to 64": [extended(cut(path, 8), path, 9) for path in paths],
         "One image and volume size; another": [
             extended(a, b, 1) for a in paths for b in paths if a != b
+        ],
+        "Skipping, fitted: up to 8 bricks; 9 to 33": [
+            extended(cut(path, 8), path, 9) for path in skipping if path.stem not in HELD_OUT
+        ],
+        "Skipping, held out: the same": [
+            extended(cut(path, 8), path, 9) for path in skipping if path.stem in HELD_OUT
         ],
     }
     yield "| Profiled, and extended to | Rows | Slowest render | Worst | Interval holds |"

@@ -17,10 +17,11 @@ from bench.harness import ROOT, Targets
 
 from .trial import FOLDER, Row, predict, print_table
 
-MEASURED = ROOT / "models/runs/profile-sizes.csv"
+RUNS = ROOT / "models/runs"
 H200 = ROOT / "models/profiles/h200"
-# PER_DOUBLING_OF_SIZE of runtime/src/evidence/profile.rs.
+# The constants for a size in runtime/src/evidence/profile.rs.
 PER_DOUBLING = 0.05
+PER_DOUBLING_SKIPPING = 0.12
 # A link and a blend that take no time, so that the whole interval is the render's.
 NO_COMPOSITING = {"latency_us": "0", "link_gbps": "1e9", "blend_ns": "0"}
 
@@ -42,11 +43,11 @@ def sides(text: str) -> list[int]:
     return [int(side) for side in text.split("x")]
 
 
-def as_profile(rows: list[Row]) -> Path:
+def as_profile(rows: list[Row], skips: bool) -> Path:
     """A profile of one frame, in which every brick takes the slowest one's mean time."""
     profile = json.loads((ROOT / "fixtures/profile-v1.json").read_text())
     profile["width"], profile["height"] = sides(rows[0]["image"])
-    profile |= {"volume_size": sides(rows[0]["volume"]), "step": 1}
+    profile |= {"volume_size": sides(rows[0]["volume"]), "step": 1, "skip": skips}
     profile["voxel_bytes"] = int(rows[0]["voxel_bytes"])
     profile["splits"] = [
         {
@@ -105,10 +106,11 @@ def extend(profile: Path, source: Row, targets: list[Row]) -> list[Outcome]:
     return [outcome(source, *pair) for pair in zip(targets, answers, strict=True)]
 
 
-def on_software(role: str) -> list[Outcome]:
+def on_software(role: str, skips: bool) -> list[Outcome]:
     """From each profile of cubic voxels to every other of the same scan."""
     profiles: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for row in csv.DictReader(MEASURED.read_text().splitlines()):
+    measured = RUNS / ("profile-sizes-skipping.csv" if skips else "profile-sizes.csv")
+    for row in csv.DictReader(measured.read_text().splitlines()):
         if row["role"] == role:
             profiles[row["scan"], row["volume"], row["image"], row["voxel_bytes"]].append(row)
     outcomes = []
@@ -118,7 +120,7 @@ def on_software(role: str) -> list[Outcome]:
         # A box can only stay if it is the profile's.
         targets = [row for own in others for row in own if is_cube or row["keeps_box"] == "False"]
         if rows[0]["keeps_box"] == "False":
-            outcomes += extend(as_profile(rows), rows[0], targets)
+            outcomes += extend(as_profile(rows, skips), rows[0], targets)
     return outcomes
 
 
@@ -133,18 +135,20 @@ def held_percent(outcomes: list[Outcome]) -> float:
     return 100 * float(numpy.mean([abs(own.error) <= own.log_uncertainty for own in outcomes]))
 
 
-def needed_per_doubling(outcomes: list[Outcome]) -> float:
+def needed_per_doubling(outcomes: list[Outcome], skips: bool) -> float:
     """The least constant with which nine in ten are inside."""
     needed = [(abs(own.error) - own.log_uncertainty) / own.doublings for own in outcomes]
-    return PER_DOUBLING + float(numpy.quantile(needed, 0.9))
+    return (PER_DOUBLING_SKIPPING if skips else PER_DOUBLING) + float(numpy.quantile(needed, 0.9))
 
 
 def score(outside: Path, targets: Targets) -> None:
     """Prints a row for each kind of change."""
     trials = {
         "H200, fitted": on_h200(),
-        "Software, fitted": on_software("fitted"),
-        "Software, held out": on_software("held out"),
+        "Software, fitted": on_software("fitted", skips=False),
+        "Software, held out": on_software("held out", skips=False),
+        "Skipping, fitted": on_software("fitted", skips=True),
+        "Skipping, held out": on_software("held out", skips=True),
     }
     groups = {
         (name, change): [own for own in outcomes if own.change == change]
@@ -160,6 +164,7 @@ def score(outside: Path, targets: Targets) -> None:
     print_table(["Profiles", "Another", "Rows", "Median error", "Holds", "Median factor"], lines)
     for (name, change), outcomes in groups.items():
         if "fitted" in name:
-            print(f"{name}, {change}: needs {needed_per_doubling(outcomes):.3f} a doubling")
+            needed = needed_per_doubling(outcomes, skips=name.startswith("Skipping"))
+            print(f"{name}, {change}: needs {needed:.3f} a doubling")
         else:
-            targets.at_least(f"held out, another {change}: % inside", held_percent(outcomes), 85)
+            targets.at_least(f"{name}, another {change}: % inside", held_percent(outcomes), 85)

@@ -153,3 +153,19 @@ fn a_profile_that_skips_empty_space_is_safe_only_within_its_counts_and_at_its_si
         assert_eq!([verdict(false, job), verdict(true, job)], ["safe", "unproven"], "{job}");
     }
 }
+
+#[test]
+fn a_skipping_profiles_interval_reaches_a_subject_that_a_further_split_leaves_nearly_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let high_ms = |skip: bool| {
+        let split =
+            |bricks: usize| json!({"bricks": bricks, "render_ms": [vec![80 / bricks; bricks]]});
+        let path = folder.path().join("gpu.json");
+        synthetic::write(&path, [2, 4, 8].map(split).into(), json!({"skip": skip}));
+        let link = synthetic::FREE_LINK;
+        let predict = format!("predict --profile {} --network {link} --nodes 16", path.display());
+        json(&predict, "")[0]["high_ms"].as_f64().unwrap()
+    };
+    // Each of eight bricks takes 10 ms, of which one half may have four fifths.
+    assert!(high_ms(false) < 8.0 && high_ms(true) > 8.0);
+}
