@@ -71,7 +71,9 @@ def sides(size: tuple[float, ...]) -> str:
     return "x".join(map(str, size))
 
 
-def profile(scan: Scan, stored: bytes, variant: Variant, flags: list[str]) -> list[dict[str, object]]:
+def profile(
+    scan: Scan, stored: bytes, variant: Variant, flags: list[str]
+) -> list[dict[str, object]]:
     """A row for each number of bricks."""
     (FOLDER / "scan.raw").write_bytes(numpy.frombuffer(stored, "u1").astype(variant.voxel).data)
     box = (1, 1, 1) if variant.keeps_box else variant.size
