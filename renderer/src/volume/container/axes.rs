@@ -13,7 +13,7 @@ const SPACE_NAMES: [&str; 3] = [
 const IMAGE_NAMES: [&str; 3] = ["width", "height", "z,depth"];
 const TIME_NAMES: &str = "t,time,times,valid_time";
 const CHANNEL_NAMES: &str = "c,channel,channels,component,components,s";
-/// A last axis that is no longer may hold a voxel's colours or components.
+/// A last axis of up to this length may hold a voxel's colours or components.
 const MOST_COMPONENTS: u64 = 4;
 /// The names of each unit of length, with its metres.
 const LENGTH_UNITS: [(&str, f64); 7] = [
