@@ -3,7 +3,7 @@
 use framecast_core::renderer::without_version;
 
 use super::distance::{Axis, Distance, Measured};
-use crate::profile::{Profile, Scene, Stretch};
+use crate::profile::{Profile, Stretch};
 use crate::resolve::ResolvedQuery;
 use crate::warning::Warning;
 
@@ -94,7 +94,7 @@ pub(super) fn add_distances(
     let renderer = without_version(profile.renderer());
     let is_ours = resolved.context.card.is_some_and(|card| card.renderer == renderer);
     // No GPU's profile tests a raycaster that skips, whose slowest brick follows the data.
-    let skips = profile.scene().is_some_and(Scene::skips_empty_space);
+    let skips = profile.skips_empty_space();
     let sizes_tested = if is_ours && !skips { TESTED_DOUBLINGS } else { 0.0 };
     let [fewest, most] = profile.brick_range();
     let is_in_range = (fewest..=most).contains(&settings.values.bricks());

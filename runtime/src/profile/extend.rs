@@ -4,7 +4,7 @@ use framecast_core::local::View;
 use framecast_core::nnls::NormalEquations;
 use framecast_core::render_times::RenderTimes;
 
-use super::{Profile, Scene, TYPICAL_NS, path};
+use super::{Profile, TYPICAL_NS, path};
 use crate::error::{Error, Result};
 use crate::evidence;
 use crate::image::Image;
@@ -136,7 +136,7 @@ impl Profile {
             spread += self.path_spread(bricks, image);
         }
         let measured = nearest.times.log_uncertainty.max(other.times.log_uncertainty);
-        let skips = self.scene().is_some_and(Scene::skips_empty_space);
+        let skips = self.skips_empty_space();
         Ok(RenderTimes {
             log_uncertainty: measured + evidence::of_extended_profile(stretch, spread, skips),
             ..nearest.times.scaled(if factor.is_nan() { 1.0 } else { factor })?

@@ -120,6 +120,11 @@ impl Profile {
         self.measured.scene.as_ref()
     }
 
+    /// Whether its raycaster is known to have passed over empty space.
+    pub(crate) fn skips_empty_space(&self) -> bool {
+        self.scene().is_some_and(Scene::skips_empty_space)
+    }
+
     /// The numbers of bricks that have times. With one GPU a node, these are node counts.
     pub fn brick_counts(&self) -> Vec<u32> {
         self.measured.loads.keys().copied().collect()
