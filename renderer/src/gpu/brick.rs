@@ -11,7 +11,6 @@ use vulkano::DeviceSize;
 use vulkano::buffer::{BufferUsage, Subbuffer};
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::format::{Format, FormatFeatures};
-use vulkano::image::sampler::Filter;
 use vulkano::image::{Image, ImageType, view::ImageView};
 use vulkano::memory::allocator::MemoryTypeFilter;
 
@@ -183,10 +182,10 @@ impl Gpu {
             WriteDescriptorSet::buffer(1, self.counters.clone()),
             WriteDescriptorSet::buffer(2, uniform.clone()),
             WriteDescriptorSet::image_view(3, ImageView::new_default(texture)?),
-            WriteDescriptorSet::sampler(4, self.sampler(Filter::Linear)?),
+            WriteDescriptorSet::sampler(4, self.linear.clone()),
             WriteDescriptorSet::image_view(5, table.clone()),
             WriteDescriptorSet::image_view(6, ImageView::new_default(distances.clone())?),
-            WriteDescriptorSet::sampler(7, self.sampler(Filter::Nearest)?),
+            WriteDescriptorSet::sampler(7, self.unfiltered.clone()),
         ];
         // Every variant of the raycaster has the same bindings.
         let pipeline = self.pipeline(Shader::Cast("main"), PixelFormat::default())?;

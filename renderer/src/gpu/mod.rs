@@ -32,6 +32,7 @@ use vulkano::command_buffer::{AutoCommandBufferBuilder, CommandBuffer, PrimaryAu
 use vulkano::descriptor_set::allocator::StandardDescriptorSetAllocator;
 use vulkano::descriptor_set::{DescriptorSet, WriteDescriptorSet};
 use vulkano::device::{Device, DeviceCreateInfo, DeviceFeatures, Queue, QueueCreateInfo};
+use vulkano::image::sampler::{Filter, Sampler};
 use vulkano::memory::allocator::{
     AllocationCreateInfo, MemoryAllocatePreference, MemoryTypeFilter, StandardMemoryAllocator,
 };
@@ -67,6 +68,9 @@ pub struct Gpu {
     commands: Arc<StandardCommandBufferAllocator>,
     sets: Arc<StandardDescriptorSetAllocator>,
     pipelines: RefCell<HashMap<(Shader, PixelFormat), Arc<ComputePipeline>>>,
+    /// Of all bricks' voxels, and of their transfer tables.
+    linear: Arc<Sampler>,
+    unfiltered: Arc<Sampler>,
     /// Ends every submission.
     barrier_to_host: CommandBuffer,
     /// Strips take these in turn. The other has the strip before, and later another GPU's.
@@ -152,6 +156,8 @@ impl Gpu {
             commands,
             sets: Arc::new(StandardDescriptorSetAllocator::new(device.clone(), Default::default())),
             pipelines: RefCell::default(),
+            linear: textures::sampler(&device, Filter::Linear)?,
+            unfiltered: textures::sampler(&device, Filter::Nearest)?,
             strips: [strip()?, strip()?],
             staging: buffer(&memory, BufferUsage::empty(), ON_HOST, STRIP_BYTES)?,
             counters: buffer(&memory, storage, ON_DEVICE, queries::COUNTER_WORDS)?,

@@ -163,6 +163,7 @@ impl Recorder<'_> {
         let eye = brick.grid.voxel_from_world(camera.eye);
         let pipeline = self.gpu.pipeline(brick.shader.get(), self.format)?;
         let groups = size(&strip.area).map(|side| side.div_ceil(GROUP_SIDE));
+        let row_stride = self.gpu.info.row_stride(groups[1]);
         for (index, set) in brick.in_order(eye, strip).into_iter().enumerate() {
             let view = View {
                 eye: narrow(eye),
@@ -174,7 +175,7 @@ impl Recorder<'_> {
                 across: narrow(across),
                 least_run: self.gpu.info.least_run(brick.ray_samples()) as f32,
                 down: narrow(down),
-                row_stride: self.gpu.info.row_stride(groups[1]),
+                row_stride,
                 corner: [strip.area.x.start, strip.area.y.start],
                 size: size(&strip.area),
             };

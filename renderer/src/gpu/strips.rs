@@ -76,7 +76,10 @@ impl DeviceInfo {
     /// golden ratio spreads any range evenly over the strip. A GPU's caches gain from neighbours.
     pub(super) fn row_stride(&self, rows: u32) -> u32 {
         const GOLDEN_SHARE: f64 = 0.618;
-        let first = if self.software { (GOLDEN_SHARE * f64::from(rows)) as u32 } else { 1 };
+        if !self.software {
+            return 1;
+        }
+        let first = (GOLDEN_SHARE * f64::from(rows)) as u32;
         let reaches_all = |stride: &u32| (1..rows).all(|row| !(row * stride).is_multiple_of(rows));
         (first..rows).find(reaches_all).unwrap_or(1)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use framecast_core::partition::Brick;
 use vulkano::Validated;
+use vulkano::device::Device;
 use vulkano::format::Format;
 use vulkano::image::sampler::{Filter, LOD_CLAMP_NONE, Sampler, SamplerCreateInfo};
 use vulkano::image::{AllocateImageError, Image, ImageCreateInfo, ImageType, ImageUsage};
@@ -38,18 +39,18 @@ pub(super) fn piece_counts(
     }
 }
 
-impl Gpu {
-    pub(super) fn sampler(&self, filter: Filter) -> Result<Arc<Sampler>> {
-        let info = SamplerCreateInfo {
-            mag_filter: filter,
-            min_filter: filter,
-            // With a top of 0, lavapipe chooses a level for each sample, though a texture has only one.
-            lod: 0.0..=LOD_CLAMP_NONE,
-            ..SamplerCreateInfo::default()
-        };
-        Ok(Sampler::new(self.queue.device().clone(), info)?)
-    }
+pub(super) fn sampler(device: &Arc<Device>, filter: Filter) -> Result<Arc<Sampler>> {
+    let info = SamplerCreateInfo {
+        mag_filter: filter,
+        min_filter: filter,
+        // With a top of 0, lavapipe chooses a level for each sample, though a texture has only one.
+        lod: 0.0..=LOD_CLAMP_NONE,
+        ..SamplerCreateInfo::default()
+    };
+    Ok(Sampler::new(device.clone(), info)?)
+}
 
+impl Gpu {
     pub(super) fn texture(
         &self,
         image_type: ImageType,
