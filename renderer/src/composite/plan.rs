@@ -158,10 +158,11 @@ impl Plan {
             gather = cutter.round(position, cutter.stages.len(), &schedule.gather(position));
             gather.receives.sort_by_key(|message| message.pixels.start);
         }
-        if gather.sends.is_empty() && gather.receives.is_empty() {
-            gather.keeps = rounds.last().map_or(0..0, |last| last.keeps.clone());
+        let mut plan = Self { position, rounds, gather };
+        if plan.gather.sends.is_empty() && plan.gather.receives.is_empty() {
+            plan.gather.keeps = plan.own_part();
         }
-        Self { position, rounds, gather }
+        plan
     }
 
     /// The pixels that this rank blends in the last step.
