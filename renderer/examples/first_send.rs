@@ -7,6 +7,7 @@
 use std::hint::black_box;
 
 use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
 use framecast::{PixelFormat, Scheme};
 use framecast_core::orbit::Camera;
 use framecast_core::time::millis;
@@ -30,9 +31,10 @@ fn bench(communicator: &Communicator) -> Result<()> {
     let style =
         Style { transfer, fill: Default::default(), zoom: 2.5, step: 1.0, pixel, skips: true };
     let volume = Volume::open(volume.as_ref(), &RawOptions::default())?;
-    let devices = vec!["0".to_owned(); gpus.parse()?];
-    let merge = if merge == "cpu" { Merge::Cpu } else { Merge::Gpu };
-    let node = Node::open(communicator, &devices, gpus.parse()?, merge, false)?;
+    let gpus: u32 = gpus.parse()?;
+    let devices = vec!["0".to_owned(); gpus as usize];
+    let merge = Merge::from_str(merge, false).map_err(anyhow::Error::msg)?;
+    let node = Node::open(communicator, &devices, gpus, merge, false)?;
     let session = Session::load(communicator, &node, &volume, volume.grid.size, &style)?;
     // The ranks' bricks lie one behind the other, and each fills the picture.
     let camera = Camera::around(session.grid.extent(), style.zoom, 90.0, 0.0);
